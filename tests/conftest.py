@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from running import run_all
 
 settings.register_profile("quick", max_examples=50, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -25,3 +26,17 @@ def outside_data():
         return Path(root) / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """Give the folder in which these studies' demo has run. Each runs once, whichever test asks first."""
+    folder, done = tmp_path_factory.mktemp("demo"), set()
+
+    def having_run(*studies):
+        if left := [study for study in studies if study not in done]:
+            run_all(folder, *left)
+            done.update(left)
+        return folder
+
+    return having_run

@@ -12,3 +12,10 @@ def best_device() -> torch.device:
 def has_bf16(device: torch.device) -> bool:
     """Whether this is a CUDA card that computes in bf16 itself."""
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def training_precision(device: torch.device) -> torch.dtype | None:
+    """The 16-bit type for matrix products in training, where the hardware has one. Weights and sums stay in fp32."""
+    if has_bf16(device) or (device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()):
+        return torch.bfloat16
+    return torch.float16 if device.type == "cuda" else None

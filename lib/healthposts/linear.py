@@ -39,6 +39,8 @@ class _Product(torch.autograd.Function):
 
 class OneDnnLinear(torch.nn.Linear):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
         product = _Product.apply if torch.is_grad_enabled() else _product
         return product(input, self.weight, self.bias)
 

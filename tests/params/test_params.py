@@ -116,4 +116,4 @@ def test_saved_models_must_be_able_to_answer_the_notebooks_questions(tmp_path):
         YourPosts.checked({"models": tmp_path / "adr_only"})
     with pytest.raises(InputError, match="not a saved model"):
         YourPosts.checked({"models": tmp_path})
-    assert "`file` names the posts" in make_plan(YourPosts.checked({"corpora": "sample_self_report"})).notices[-1]
+    assert "`file` names the posts" in make_plan(YourPosts.checked({"corpora": "sample_self_report"})).problems[0]

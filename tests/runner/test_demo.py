@@ -2,45 +2,23 @@
 
 import csv
 import json
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import nbformat
 import pytest
+from running import f1_rows, result_of, run_all
 
 from healthposts import load_corpus, load_model
 from healthposts.params import STUDIES
 from healthposts.params.plan import make_plan
 
-ROOT = Path(__file__).parents[2]
 PAPERS = [study for study in STUDIES if study != "your_posts"]
 FLOORS = ("always_yes", "majority", "lexicon")
 
 
-def run_all(folder, *arguments):
-    places = {"HEALTHPOSTS_CACHE": str(folder / "cache"), "HEALTHPOSTS_DATA": str(folder / "no-corpora")}
-    command = [sys.executable, ROOT / "run_all.py", *arguments]
-    done = subprocess.run(command, cwd=folder, env=os.environ | places, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    run_all(folder)
-    return folder
-
-
-def result_of(folder, study, out="runs/demo"):
-    return json.loads((folder / out / study / "result.json").read_text(encoding="utf-8"))
-
-
-def f1_rows(result, **scope):
-    rows = [row for row in result["scores"] if row["metric"] in ("f1", "exact_f1", "overlap_f1")]
-    return [row for row in rows if all(row.get(key) == value for key, value in scope.items())]
+def folder(demo):
+    return demo(*STUDIES)
 
 
 @pytest.mark.parametrize("study", PAPERS)

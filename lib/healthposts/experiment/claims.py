@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 from healthposts.experiment.runs import Run
-from healthposts.scores import Match, paired_test
+from healthposts.scores import Match, Score, paired_test
 
 Verdict = Literal["supported", "contradicted", "inconclusive", "not tested"]
 SIGNIFICANCE = 0.05
@@ -18,43 +19,74 @@ class Claim:
     evidence: str
 
 
-def check_claim(claim: str, runs: Sequence[Run], stronger: str, weaker: str, match: Match = "exact") -> list[Claim]:
+@dataclass(frozen=True)
+class Yardstick:
+    """What a claim is judged by. With a `margin`, the claim is only that one method is at most that far behind."""
+
+    match: Match = "exact"
+    label: str | None = None
+    rate: str = "f1"
+    margin: float | None = None
+
+    def score(self, run: Run) -> Score:
+        return run.score(self.match, self.label)
+
+
+def check_claim(claim: str, runs: Sequence[Run], stronger: str, weaker: str, by: Yardstick) -> list[Claim]:
     """A verdict for each corpus, and each pair of models, on which both methods ran."""
     verdicts = []
     for corpus in dict.fromkeys(run.corpus for run in runs):
-        here = [run for run in runs if run.corpus == corpus]
-        baselines = [run for run in here if run.method.trivial]
-        verdicts += [Claim(claim, *_judge(*pair, baselines, match)) for pair in _pairs(here, stronger, weaker)]
+        here = [run for run in runs if run.corpus == corpus and run.posts]
+        verdicts += [Claim(claim, *judge(*pair, here, by)) for pair in _pairs(here, stronger, weaker)]
     return verdicts or [Claim(claim, "not tested", f"{stronger} and {weaker} did not both run on a suitable corpus.")]
 
 
-def _pairs(runs: Sequence[Run], stronger: str, weaker: str) -> list[tuple[Run, Run]]:
-    """Two ways of using a model are compared on the same model; otherwise each meets each."""
-    pairs = [
-        (first, second) for first in runs if first.family == stronger for second in runs if second.family == weaker
-    ]
-    return [(first, second) for first, second in pairs if first.method.pretrained == second.method.pretrained] or pairs
-
-
-def _judge(stronger: Run, weaker: Run, baselines: Sequence[Run], match: Match) -> tuple[Verdict, str]:
-    if stronger.dataset.is_sample:
-        return "not tested", f"{stronger.corpus} is model-written, so it can neither support nor refute a paper."
-    first, second = stronger.score(match), weaker.score(match)
-    setting = f"On {first.n:,} test posts of {stronger.corpus}, {_describe(stronger)} has F1 {first.f1:.3f}"
-    for baseline in baselines:
-        gain = paired_test(first, floor := baseline.score(match))
+def why_untestable(run: Run, others: Sequence[Run], by: Yardstick) -> str | None:
+    """Why this run can bear no claim: its posts are model-written, or it does not beat a trivial one of `others`."""
+    if run.dataset.is_sample:
+        return f"{run.corpus} is model-written, so it can neither support nor refute a paper."
+    score = by.score(run)
+    for baseline in (other for other in others if other.method.trivial and other.corpus == run.corpus):
+        gain = paired_test(score, floor := by.score(baseline))
         if gain.estimate <= 0 or gain.p_value >= SIGNIFICANCE:
-            return "not tested", f"{setting}, which does not clearly beat the {floor.f1:.3f} of {baseline.name}."
-    gap = paired_test(first, second)
+            return f"{_opening(run, score, 'f1')}, which does not clearly beat the {floor.f1:.3f} of {baseline.name}."
+    return None
+
+
+def judge(stronger: Run, weaker: Run, others: Sequence[Run], by: Yardstick) -> tuple[Verdict, str]:
+    """The verdict on two runs over the same posts, with its evidence. `others` holds the trivial baseline."""
+    if reason := why_untestable(stronger, others, by):
+        return "not tested", reason
+    first, second = by.score(stronger), by.score(weaker)
+    gap = paired_test(first, second, rate=by.rate)
     evidence = (
-        f"{setting} and {_describe(weaker)} {second.f1:.3f}: a difference of {gap.estimate:+.3f} "
-        f"(95% interval {gap.low:+.3f} to {gap.high:+.3f}, "
-        f"{'p < 0.001' if gap.p_value < 0.001 else f'p = {gap.p_value:.3f}'})."
+        f"{_opening(stronger, first, by.rate)} and {describe(weaker)} {getattr(second, by.rate):.3f}: "
+        f"a difference of {gap.estimate:+.3f} (95% interval {gap.low:+.3f} to {gap.high:+.3f}"
     )
+    if by.margin is not None:
+        return verdict_of(gap.low + by.margin, gap.high + by.margin), f"{evidence}; {-by.margin:+.3f} is allowed)."
+    evidence += ", p < 0.001)." if gap.p_value < 0.001 else f", p = {gap.p_value:.3f})."
     if gap.p_value >= SIGNIFICANCE:
         return "inconclusive", evidence
     return "supported" if gap.estimate > 0 else "contradicted", evidence
 
 
-def _describe(run: Run) -> str:
+def verdict_of(low: float, high: float) -> Verdict:
+    """The verdict on a claim that some quantity is above 0, from its 95% interval."""
+    return "supported" if low > 0 else "contradicted" if high < 0 else "inconclusive"
+
+
+def describe(run: Run) -> str:
     return f"{run.family} ({run.method.pretrained})" if run.method.pretrained else run.family
+
+
+def _pairs(runs: Sequence[Run], stronger: str, weaker: str) -> list[tuple[Run, Run]]:
+    """Two ways of using a model are compared on the same model; otherwise each meets each."""
+    firsts, seconds = ([run for run in runs if name in (run.family, run.name)] for name in (stronger, weaker))
+    pairs = list(product(firsts, seconds))
+    return [(first, second) for first, second in pairs if first.method.pretrained == second.method.pretrained] or pairs
+
+
+def _opening(run: Run, score: Score, rate: str) -> str:
+    posts = f"{score.n:,} test posts of {run.corpus}"
+    return f"On {posts}, {describe(run)} has {rate.replace('f1', 'F1')} {getattr(score, rate):.3f}"

@@ -24,7 +24,8 @@ class Figure:
 
 @cache
 def published_figures(study: str) -> list[Figure]:
-    tables = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")).get(study, [])
+    path = Path(__file__).with_name("figures") / f"{study}.yaml"
+    tables = yaml.safe_load(path.read_bytes()) if path.is_file() else []
     return [
         Figure(**{key: value for key, value in table.items() if key != "figures"}, **figure)
         for table in tables

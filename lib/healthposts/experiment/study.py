@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from healthposts.data.splits import Split
 from healthposts.errors import InputError, MissingCorpusError
 from healthposts.experiment import outputs
-from healthposts.experiment.claims import Claim, check_claim
+from healthposts.experiment.claims import Claim, Yardstick, check_claim
 from healthposts.experiment.datasets import Dataset
 from healthposts.experiment.engine import Job, fit_all
 from healthposts.experiment.progress import showing_progress
@@ -58,6 +58,8 @@ class Study:
         self.params = params
         self.datasets: dict[str, Dataset] = {}
         self.skipped: dict[str, str] = {}
+        # What a notebook measured besides scores, as JSON values. It goes into result.json.
+        self.findings: dict[str, Any] = {}
         self._runs: dict[tuple[str, str], Run] = {}
         self._rows: dict[tuple[Any, ...], dict[str, Any]] = {}
         self._claims: dict[str, list[Claim]] = {}
@@ -91,13 +93,18 @@ class Study:
             raise InputError(" ".join(["No corpus is left to run on.", *masked, *self.skipped.values()]))
         return usable
 
-    def run(self, methods: Mapping[str, Method | Sequence[Method]], splits: Mapping[str, Split]) -> list[Run]:
+    def run(
+        self, methods: Mapping[str, Method | Sequence[Method]], splits: Mapping[str, Split], part_of: str | None = None
+    ) -> list[Run]:
         """Fit and predict with each method on every fold of every corpus. A list is one method on several models.
 
         Methods that the `methods` parameter leaves out are skipped, but never the trivial baseline.
+        Fits that only serve an analysis give its name in `methods` as `part_of`. Their models and predictions are
+        not written to the study's folder.
         """
         named = _named(methods).items()
-        wanted = {name: each for name, each in named if each.trivial or self.params.wants(name.partition("@")[0])}
+        wants = self.params.wants
+        wanted = {name: each for name, each in named if each.trivial or wants(part_of or name.partition("@")[0])}
         jobs = [
             Job(f"{corpus}, {name}, fold {number} of {len(split.folds)}", method, fold)
             for corpus, split in splits.items()
@@ -114,7 +121,8 @@ class Study:
                 runs.append(
                     Run(name, method, self.datasets[corpus], split.name, fits, posts, predictions, split.subset)
                 )
-                self._runs[corpus, name] = runs[-1]
+        if part_of is None:
+            self._runs |= {(run.corpus, run.name): run for run in runs}
         return runs
 
     def score(self, runs: Sequence[Run], *matches: Match, per_label: bool = False) -> "pd.DataFrame":
@@ -132,9 +140,15 @@ class Study:
         self._rows |= {tuple(row.get(key) for key in ROW_KEY): row for row in rows}
         return pd.DataFrame(rows)
 
-    def claim(self, claim: str, runs: Sequence[Run], stronger: str, weaker: str, match: Match = "exact") -> None:
-        """Test whether the method `stronger` beats `weaker`, and record the verdicts."""
-        self._claims[claim] = check_claim(claim, runs, stronger, weaker, match)
+    def claim(
+        self, claim: str, runs: Sequence[Run], stronger: str, weaker: str, match: Match = "exact", **by: Any
+    ) -> None:
+        """Test whether the method `stronger` beats `weaker`, and record the verdicts. `by` is as for `Yardstick`."""
+        self.record(check_claim(claim, runs, stronger, weaker, Yardstick(match, **by)))
+
+    def record(self, verdicts: Sequence[Claim]) -> None:
+        """Keep the verdicts on one claim, in place of any earlier ones."""
+        self._claims[verdicts[0].claim] = list(verdicts)
 
     def finish(self, headline: Headline) -> None:
         """Write the predictions, the saved models, the headline figure and, last of all, result.json."""
@@ -155,6 +169,7 @@ class Study:
             "scores": self.rows,
             "costs": [cost_row(run) for run in self.runs],
             "claims": [asdict(claim) for claim in self.claims],
+            "findings": self.findings,
         }
         write_record(folder / outputs.RESULT_FILE, outputs.RESULT_FORMAT, result)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from healthposts.device import has_bf16
+from healthposts.device import training_precision
 from healthposts.errors import HealthpostsError
 from healthposts.methods.base import Schedule
 
@@ -42,7 +42,7 @@ def train(
         weight.grad = torch.zeros_like(weight)
     optimizer = torch.optim.AdamW(weights.values(), lr=schedule.learning_rate, fused=True)
     pace = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate_factor(step, epochs * steps_per_epoch))
-    half = _half_precision(device)
+    half = training_precision(device)
     scaler = torch.amp.GradScaler(device.type, enabled=half == torch.float16)
     history: list[dict[str, float]] = []
     for epoch in range(1, epochs + 1):
@@ -102,9 +102,3 @@ def _rate_factor(step: int, steps: int) -> float:
     """Up in a straight line over the warm-up, then down to nothing."""
     warmup = max(1, round(WARMUP_SHARE * steps))
     return min((step + 1) / warmup, (steps - step) / (steps - warmup + 1))
-
-
-def _half_precision(device: torch.device) -> torch.dtype | None:
-    if device.type != "cuda":
-        return None
-    return torch.bfloat16 if has_bf16(device) else torch.float16

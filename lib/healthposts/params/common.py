@@ -22,8 +22,10 @@ from healthposts.data import CATALOGUE, ReadOptions, corpus_status
 from healthposts.data.splits import Split, make_split
 from healthposts.errors import InputError
 from healthposts.experiment.datasets import Dataset, dataset_name, load_dataset
+from healthposts.llm import ModelSpec
 from healthposts.methods.encoder import DEFAULT_ENCODER
 from healthposts.params.values import as_list, as_typed, explain, names_set_in_notebook, unknown_name
+from healthposts.params.work import Sizes, Work
 
 Names = Annotated[list[str], BeforeValidator(as_list)]
 FoldCount = Annotated[int, Field(ge=1, le=20)]
@@ -154,6 +156,29 @@ class Params(BaseModel):
         except InputError as error:
             raise InputError(f"{dataset.name}: {error}") from error
 
+    def work(self, sizes: Sizes) -> Work:
+        """What a run on corpora of these sizes takes, for `--check`. A study adds its own methods."""
+        work, folds = Work(), sum(map(len, sizes.values()))
+        for method in filter(self.wants, self.trained_methods):
+            work.fits += folds * (1 if method == "svm" else len(self.encoders))
+            work.models += [] if method == "svm" else self.encoders
+        return work
+
+    def check_inputs(self) -> list[str]:
+        """Read the user's files that are not corpora. Returns notices, or raises InputError."""
+        return []
+
     def record(self) -> dict[str, Any]:
-        """The values as JSON, for papermill and for result.json."""
-        return self.model_dump(mode="json")
+        """The values as JSON, for papermill and for result.json. Each model is written as briefly as it can be."""
+        return self.model_dump(mode="json") | {name: _briefly(value) for name, value in self if _has_models(value)}
+
+
+def _has_models(value: Any) -> bool:
+    return any(isinstance(each, ModelSpec) for each in (value if isinstance(value, list) else [value]))
+
+
+def _briefly(models: ModelSpec | list[ModelSpec]) -> Any:
+    if isinstance(models, list):
+        return list(map(_briefly, models))
+    settings = models.model_dump(mode="json", exclude_defaults=True)
+    return settings if len(settings) > 1 else models.model

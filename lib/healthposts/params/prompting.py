@@ -1,14 +1,17 @@
 """The parameters of a study that prompts language models."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from healthposts.data.splits import Split
 from healthposts.llm import ModelSpec
+from healthposts.methods.prompted import Prompted, PromptedClassifier, PromptedTagger
 from healthposts.params.common import Params
 from healthposts.params.values import as_list
+from healthposts.params.work import FoldSize, Sizes, Work
 from healthposts.prompting import load_task
 
 Llms = Annotated[list[ModelSpec], BeforeValidator(as_list)]
@@ -16,6 +19,7 @@ Llms = Annotated[list[ModelSpec], BeforeValidator(as_list)]
 
 class PromptingParams(Params):
     prompted_methods: ClassVar[tuple[str, ...]] = ("zero_shot", "few_shot")
+    prompted_class: ClassVar[type[Prompted]]
 
     llms: Llms
     """The models to prompt: `hf:<id>`, `ollama:<model>` and so on, or mappings."""
@@ -48,7 +52,51 @@ class PromptingParams(Params):
             return {"shots": 1, "examples": "per_label"}
         return {"shots": 0 if method == "zero_shot" else self.shots}
 
-    def record(self) -> dict[str, Any]:
-        """Each model is written as briefly as it can be."""
-        llms = [llm.model_dump(exclude_defaults=True) for llm in self.llms]
-        return super().record() | {"llms": [llm if len(llm) > 1 else llm["model"] for llm in llms]}
+    def llm_folds(self, sizes: Sizes) -> list[FoldSize]:
+        """The sizes of what `for_llms` gives."""
+        corpora = list(sizes.values())[: self.llm_corpora]
+        if self.llm_posts is None:
+            return [fold for folds in corpora for fold in folds]
+        return [folds[0]._replace(test=min(folds[0].test, self.llm_posts)) for folds in corpora]
+
+    def work(self, sizes: Sizes) -> Work:
+        work = super().work(sizes)
+        for method, llm, fold in product(filter(self.wants, self.prompted_methods), self.llms, self.llm_folds(sizes)):
+            work.usage[llm].update(self.usage_of(method, llm, fold))
+        return work
+
+    def usage_of(self, method: str, llm: ModelSpec, fold: FoldSize) -> dict[str, int]:
+        """The requests and tokens of one prompted method on one fold."""
+        prompted = self.prompted_class(llm=llm, task=fold.task, **self.prompting | self.shots_of(method))
+        return prompted.estimate(fold.train, fold.dev, fold.test, fold.words)
+
+
+class LabelParams(PromptingParams):
+    """A study that gives each post a label."""
+
+    trained_methods: ClassVar[tuple[str, ...]] = ("svm", "encoder")
+    prompted_class = PromptedClassifier
+
+    llms: Llms = Field(default=[ModelSpec(model="hf:google/flan-t5-small")])
+    calibration_posts: NonNegativeInt = 24
+    """Development posts on which a prompted classifier's decision is calibrated; 0 for none."""
+
+    @property
+    def prompting(self) -> dict[str, Any]:
+        return super().prompting | {"calibration_posts": self.calibration_posts}
+
+
+class SpanParams(PromptingParams):
+    """A study that marks spans."""
+
+    trained_methods: ClassVar[tuple[str, ...]] = ("tagger",)
+    prompted_class = PromptedTagger
+
+    llms: Llms = Field(default=[ModelSpec(model="hf:HuggingFaceTB/SmolLM2-135M-Instruct")])
+    learning_rate: PositiveFloat = 5e-4
+    max_new_tokens: PositiveInt = 48
+    """The longest reply. One that is cut short counts as failed."""
+
+    @property
+    def prompting(self) -> dict[str, Any]:
+        return super().prompting | {"max_new_tokens": self.max_new_tokens}

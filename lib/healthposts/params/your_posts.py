@@ -14,6 +14,7 @@ from healthposts.errors import InputError
 from healthposts.experiment.datasets import Dataset, read_with_notes
 from healthposts.methods.loading import read_saved
 from healthposts.params.common import Names, Params
+from healthposts.params.work import Sizes, Work
 from healthposts.posts import Post
 from healthposts.scores import is_yes_no
 
@@ -70,6 +71,20 @@ class YourPosts(Params):
         """One corpus is enough to train on: the first that is at hand."""
         first = next(iter(datasets.values()))
         return {first.name: self.split(first)}
+
+    def work(self, sizes: Sizes) -> Work:
+        return super().work(dict(list(sizes.items())[:1]))
+
+    def check_inputs(self) -> list[str]:
+        try:
+            notices = [] if corpus_status(self.file) == "downloadable" else self.read_file()[1]
+            for corpus in (corpus for corpus in self.corpora if corpus_status(corpus) == "at hand"):
+                for task in self.tasks:
+                    self.load(corpus, task)
+        except InputError as error:
+            hint = "Here `file` names the posts to describe, and `corpora` those that models are trained on."
+            raise InputError(f"{error} {hint}") from error
+        return notices
 
     def read_file(self) -> tuple[list[Post], list[str]]:
         """The posts to describe, and notes on what was left out. Any labels and spans of theirs are not read."""

@@ -56,7 +56,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Difference:
-    """One F1 minus another, with its 95% interval and two-sided p-value."""
+    """One rate minus another, with its 95% interval and two-sided p-value."""
 
     estimate: float
     low: float
@@ -64,8 +64,8 @@ class Difference:
     p_value: float
 
 
-def paired_test(first: Score, second: Score, seed: int = 0) -> Difference:
-    """Compare two methods on the same posts.
+def paired_test(first: Score, second: Score, seed: int = 0, rate: str = "f1") -> Difference:
+    """Compare two methods on the same posts, by one of `RATES`.
 
     The interval resamples groups, the same ones for both methods. The p-value asks how often a difference as large
     appears when the two methods' answers are swapped for a random half of the groups.
@@ -76,9 +76,9 @@ def paired_test(first: Score, second: Score, seed: int = 0) -> Difference:
     kinds, frequency = np.unique(pairs, axis=0, return_counts=True)
     swaps = np.random.default_rng(seed).binomial(frequency, 0.5, (PERMUTATIONS, len(kinds)))
     swapped = (frequency - swaps) @ kinds + swaps @ np.roll(kinds, len(Tally._fields), axis=1)
-    estimate = first.f1 - second.f1
-    as_large = int(np.sum(np.abs(_f1_gap(swapped)) >= abs(estimate) - 1e-12))
-    return Difference(estimate, *_middle(_f1_gap(_bootstrap(pairs, seed))), (as_large + 1) / (PERMUTATIONS + 1))
+    estimate = getattr(first, rate) - getattr(second, rate)
+    as_large = int(np.sum(np.abs(_gap(swapped, rate)) >= abs(estimate) - 1e-12))
+    return Difference(estimate, *_middle(_gap(_bootstrap(pairs, seed), rate)), (as_large + 1) / (PERMUTATIONS + 1))
 
 
 def pair_up(gold: Sequence[Post], answers: Sequence[Post | Prediction]) -> list[tuple[Post, Post | Prediction]]:
@@ -100,9 +100,9 @@ def _rates(totals: NDArray[np.int64]) -> tuple[NDArray[np.float64], ...]:
     return precision, recall, 2 * precision * recall / np.maximum(precision + recall, 1e-300)
 
 
-def _f1_gap(paired_totals: NDArray[np.int64]) -> NDArray[np.float64]:
+def _gap(paired_totals: NDArray[np.int64], rate: str) -> NDArray[np.float64]:
     first, second = np.split(paired_totals, 2, axis=-1)
-    return _rates(first)[2] - _rates(second)[2]
+    return _rates(first)[RATES.index(rate)] - _rates(second)[RATES.index(rate)]
 
 
 def _bootstrap(rows: NDArray[np.int64], seed: int) -> NDArray[np.int64]:

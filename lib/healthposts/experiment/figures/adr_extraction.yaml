@@ -1,0 +1,24 @@
+# F1 as the papers print it, as a fraction. None of these is our measurement.
+- corpus: ade
+  source: Gope and Wang, tables 11 and 12
+  metric: cocos_f1
+  subset: positives
+  differences: >-
+    The paper draws 1,000 of the rows that have an effect; we merge rows into sentences and split by article.
+    Its BERT figure is quoted from Haq et al., who used their own split and scorer. Our tagger also trains on
+    sentences without an effect, which makes it more cautious on those with one.
+  figures:
+    - {method: BERT, value: 0.96, ours: tagger}
+    - {method: "GPT-4o-mini, zero-shot", value: 0.90, ours: zero_shot}
+    - {method: "GPT-4o-mini, three-shot", value: 0.84, ours: few_shot}
+- corpus: smm4h_spans
+  source: Gope and Wang, tables 3 and 7
+  metric: cocos_f1
+  subset: positives
+  differences: >-
+    The paper uses the preparation of Kayesh et al., which splits by annotation row and drops most tweets without a
+    reaction. We keep each tweet on one side.
+  figures:
+    - {method: "GPT-4, three-shot", value: 0.82, ours: few_shot}
+    - {method: "GPT-4, zero-shot", value: 0.79, ours: zero_shot}
+    - {method: CharMHA (best supervised model), value: 0.6422, ours: tagger}
