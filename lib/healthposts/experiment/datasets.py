@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from healthposts.data import CATALOGUE, Corpus, load_corpus
+from healthposts.data.fingerprint import posts_fingerprint as posts_fingerprint
 from healthposts.data.splits import sample_posts
 from healthposts.errors import InputError, InputWarning
 from healthposts.posts import Post, Span
 from healthposts.prompting import ExtractionTask, load_task
-from healthposts.storage import fingerprint
 
 
 @dataclass(frozen=True)
@@ -78,20 +78,6 @@ def read_with_notes(corpus: str, read_options: Mapping[str, Any]) -> tuple[list[
         warnings.simplefilter("always", InputWarning)
         posts = load_corpus(corpus, **read_options)
     return posts, [str(warning.message) for warning in caught if warning.category is InputWarning]
-
-
-def posts_fingerprint(posts: Sequence[Post]) -> str:
-    """A hash of all that a method can see in these posts."""
-    return fingerprint(
-        [
-            (post.id, post.text, post.label, post.group, post.date, dict(post.extra), list(map(_place, post.spans)))
-            for post in posts
-        ]
-    )
-
-
-def _place(span: Span) -> tuple[Any, ...]:
-    return span.label, span.fragments
 
 
 def _letters(label: str) -> str:

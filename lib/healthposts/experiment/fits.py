@@ -13,11 +13,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.data.splits import Fold
-from healthposts.experiment.datasets import posts_fingerprint
 from healthposts.methods import Method
 from healthposts.posts import Post, Prediction, Span
-from healthposts.storage import cache_folder, fingerprint, read_record, write_record
+from healthposts.storage import cache_folder, read_record, write_record
 
 FIT_FORMAT = 1
 
@@ -43,8 +43,7 @@ def fit_fold(method: Method, fold: Fold) -> Fit:
 
 
 def fit_folder(method: Method, fold: Fold) -> Path:
-    key = fingerprint([method.identity(), posts_fingerprint(fold.train), posts_fingerprint(fold.dev)])
-    return cache_folder() / "fits" / f"{method.kind}-{key[:32]}"
+    return cache_folder() / "fits" / method.fit_name(fold.train, fold.dev)
 
 
 def is_finished(folder: Path, fold: Fold) -> bool:
@@ -115,7 +114,8 @@ def hardware() -> str:
 def _fit_and_store(method: Method, fold: Fold, folder: Path) -> Method:
     started = time.perf_counter()
     fitted = type(method).model_validate(method.model_dump()).fit(fold.train, fold.dev)
-    record = {"seconds": time.perf_counter() - started, "details": fitted.details, "usage": fitted.usage()}
+    seconds = time.perf_counter() - started + fitted.details.get("seconds_before_resuming", 0)
+    record = {"seconds": seconds, "details": fitted.details, "usage": fitted.usage()}
     with drafting_fit(folder) as draft:
         fitted.save(draft / "model")
         write_record(draft / "fit.json", FIT_FORMAT, {**record, "hardware": hardware()})

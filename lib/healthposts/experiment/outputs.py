@@ -10,9 +10,10 @@ from pathlib import Path
 from platform import python_version
 from typing import Any
 
+from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.errors import InputError
 from healthposts.experiment.cards import CARD_FILE, model_card
-from healthposts.experiment.datasets import Dataset, posts_fingerprint
+from healthposts.experiment.datasets import Dataset
 from healthposts.experiment.fits import hardware
 from healthposts.experiment.runs import Run
 from healthposts.methods.base import MODEL_FILE

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, PrivateAttr
 
+from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.errors import HealthpostsError, InputError
 from healthposts.posts import Post, Prediction
-from healthposts.storage import write_record
+from healthposts.storage import fingerprint, write_record
 
 MODEL_FORMAT = 1
 MODEL_FILE = "healthposts.json"
@@ -59,6 +60,10 @@ class Method(BaseModel, ABC):
         """All that decides the results, the data aside. A fit is stored under it."""
         settings = self.model_dump(mode="json")
         return {"kind": self.kind, "version": self.version, "settings": settings, "revisions": self.revisions()}
+
+    def fit_name(self, train: Sequence[Post], dev: Sequence[Post]) -> str:
+        """The name under which a fit on these posts is stored, whole or half done."""
+        return f"{self.kind}-{fingerprint([self.identity(), posts_fingerprint(train), posts_fingerprint(dev)])[:32]}"
 
     def usage(self) -> dict[str, int]:
         """Requests and tokens spent so far."""

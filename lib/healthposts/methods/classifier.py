@@ -53,7 +53,7 @@ class EncoderClassifier(EncoderMethod):
             return score_labels(dev, label_posts(dev, labels, self._logits(dev_windows))).f1
 
         lengths = [sum(map(len, windows)) for windows in examples]
-        self._details |= training.train(self._network, lengths, loss_of, dev_f1, self)
+        self._details |= training.train(self._network, lengths, loss_of, dev_f1, self, self.fit_name(train, dev))
         self._details["scale"] = calibrating_scale(dev, labels, self._logits(dev_windows))
         return self
 

@@ -3,7 +3,10 @@
 import logging
 import math
 import random
+import uuid
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import torch
@@ -11,6 +14,7 @@ import torch
 from healthposts.device import training_precision
 from healthposts.errors import HealthpostsError
 from healthposts.methods.base import Schedule
+from healthposts.methods.checkpoint import Checkpoint
 
 progress = logging.getLogger("healthposts.progress")
 
@@ -27,50 +31,73 @@ def train(
     loss_of: Callable[[Sequence[int]], torch.Tensor],
     dev_f1: Callable[[], float],
     schedule: Schedule,
+    name: str | None = None,
 ) -> dict[str, Any]:
     """Train with AdamW, and leave the network as it was after the epoch with the best development F1.
 
-    Examples are known by their position in `lengths`; `loss_of` sums the loss over some of them.
+    Examples are known by their position in `lengths`; `loss_of` sums the loss over some of them. With a `name`,
+    such as `Method.fit_name` gives, a killed run resumes, and ends with the weights that an unbroken one has.
     """
     rng = random.Random(schedule.seed)
     steps_per_epoch = math.ceil(len(lengths) / schedule.batch_size)
     epochs = max(schedule.epochs, math.ceil(schedule.min_steps / steps_per_epoch))
-    weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
+    weights = {key: weight for key, weight in network.named_parameters() if weight.requires_grad}
     device = next(iter(weights.values())).device
     for weight in weights.values():
         # Sparse gradients are added into these, so the optimizer sees only dense ones.
         weight.grad = torch.zeros_like(weight)
-    optimizer = torch.optim.AdamW(weights.values(), lr=schedule.learning_rate, fused=True)
-    pace = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate_factor(step, epochs * steps_per_epoch))
-    half = training_precision(device)
-    scaler = torch.amp.GradScaler(device.type, enabled=half == torch.float16)
-    history: list[dict[str, float]] = []
-    for epoch in range(1, epochs + 1):
-        network.train()
+    optimizer = torch.optim.AdamW(weights.values(), fused=True)
+    scaler = torch.amp.GradScaler(device.type, enabled=training_precision(device) == torch.float16)
+    checkpoint = Checkpoint(name or uuid.uuid4().hex, weights, optimizer)
+    at, best_weights = checkpoint.restore()
+    if at.scaler:
+        scaler.load_state_dict(at.scaler)
+
+    def update(batch: Sequence[int]) -> float:
         total = torch.zeros((), device=device)
-        for step, batch in enumerate(shuffled_batches(lengths, schedule.batch_size, rng), 1):
-            for examples in within_budget(batch, lengths):
-                with torch.autocast(device.type, half, enabled=half is not None):
-                    loss = loss_of(examples)
-                scaler.scale(loss / schedule.batch_size).backward()
-                total += loss.detach()
-            scaler.unscale_(optimizer)
-            torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=device.type != "mps")
-            scaler.step(optimizer)
-            scaler.update()
-            optimizer.zero_grad(set_to_none=False)
-            pace.step()
-            progress.info("epoch %d of %d, step %d of %d", epoch, epochs, step, steps_per_epoch)
-        if not total.isfinite():
+        for examples in within_budget(batch, lengths):
+            with mixed_precision(device):
+                loss = loss_of(examples)
+            scaler.scale(loss / schedule.batch_size).backward()
+            total += loss.detach()
+        scaler.unscale_(optimizer)
+        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=device.type != "mps")
+        optimizer.param_groups[0]["lr"] = schedule.learning_rate * _rate_factor(at.step, epochs * steps_per_epoch)
+        scaler.step(optimizer)
+        scaler.update()
+        optimizer.zero_grad(set_to_none=False)
+        return total.item()
+
+    batches = (batch for _ in range(epochs) for batch in shuffled_batches(lengths, schedule.batch_size, rng))
+    network.train()
+    for batch in islice(batches, at.step, None):
+        epoch, step = len(at.history) + 1, at.step % steps_per_epoch + 1
+        at.loss += update(batch)
+        at.step += 1
+        progress.info("epoch %d of %d, step %d of %d", epoch, epochs, step, steps_per_epoch)
+        if not math.isfinite(at.loss):
+            checkpoint.remove()
             raise HealthpostsError(f"Training diverged in epoch {epoch}. Lower learning_rate.")
-        network.eval()
-        history.append({"epoch": epoch, "loss": total.item() / len(lengths), "dev_f1": dev_f1()})
-        if history[-1]["dev_f1"] == max(row["dev_f1"] for row in history):
-            best = history[-1]
-            best_weights = {name: weight.detach().to("cpu", copy=True) for name, weight in weights.items()}
-    network.zero_grad()
-    network.load_state_dict(best_weights, strict=False)
-    return {"epoch": best["epoch"], "dev_f1": best["dev_f1"], "history": history}
+        if step == steps_per_epoch:
+            network.eval()
+            at.history.append({"epoch": epoch, "loss": at.loss / len(lengths), "dev_f1": dev_f1()})
+            at.loss = 0.0
+            network.train()
+            if _best(at.history)["epoch"] == epoch:
+                best_weights = {key: weight.detach().to("cpu", copy=True) for key, weight in weights.items()}
+        if name and checkpoint.is_due():
+            checkpoint.save(replace(at, scaler=scaler.state_dict()), best_weights)
+    network.eval().zero_grad()
+    for key, weight in weights.items():
+        weight.data.copy_(best_weights[key])
+    checkpoint.remove()
+    best, resumed = _best(at.history), {"seconds_before_resuming": at.seconds} if at.seconds else {}
+    return {"epoch": best["epoch"], "dev_f1": best["dev_f1"], "history": at.history, **resumed}
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    half = training_precision(device)
+    return torch.autocast(device.type, half, enabled=half is not None)
 
 
 def shuffled_batches(lengths: Sequence[int], size: int, rng: random.Random) -> list[list[int]]:
@@ -102,3 +129,8 @@ def _rate_factor(step: int, steps: int) -> float:
     """Up in a straight line over the warm-up, then down to nothing."""
     warmup = max(1, round(WARMUP_SHARE * steps))
     return min((step + 1) / warmup, (steps - step) / (steps - warmup + 1))
+
+
+def _best(history: Sequence[dict[str, float]]) -> dict[str, float]:
+    """Of equal epochs, the latest."""
+    return max(reversed(history), key=lambda row: row["dev_f1"])

@@ -19,6 +19,7 @@ CONCLUSION = re.compile(
     r"\b(?:final (?:determination|answer)|the answer)[*_]*(?: is\b[*_]*:?|:)[*_]*|^\W*(?:answer|output)[*_]*:[*_]*",
     re.IGNORECASE | re.MULTILINE,
 )
+LEAD_IN = re.compile(r"(?:\b(?:therefore|so|thus|hence|the|my)\b[,\s*_]*){1,3}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class Task(ABC):
             messages.append(self._user_turn(example, first=not messages, reasoning=reasoning))
             messages.append({"role": "assistant", "content": _as_text(self.answer(example, reasoning))})
         return [*messages, self._user_turn(post, first=not messages, reasoning=reasoning)]
+
+    def follow_up(self, post: Post, reply: str) -> list[dict[str, str]]:
+        """The messages that ask for the bare answer, after the model has given its reasoning in `reply`."""
+        reasoning = {"role": "assistant", "content": _as_text(reasoning_in(reply) or reply)}
+        return [*self.prompt(post, reasoning=True), reasoning, self._user_turn(post, first=False, reasoning=False)]
 
     def answer(self, post: Post, reasoning: bool = False) -> str:
         """The reply that a labelled post should get: an example's assistant turn, or a fine-tuning target."""
@@ -97,20 +103,28 @@ class Task(ABC):
         turn = self.template.render(self.definition, text, post.date, first=first, reasoning=reasoning)
         return {"role": "user", "content": turn}
 
-    def _quotes(self, post: Post, label: str | None) -> list[str]:
-        """The distinct phrases of one span type that the prompt shows, in reading order.
+    def _quotes(self, post: Post, *labels: str | None) -> list[str]:
+        return self.quotes(post, labels)
+
+    def quotes(self, post: Post, labels: Collection[str | None]) -> list[str]:
+        """The distinct phrases of these span types that the prompt shows, in reading order.
 
         A discontinuous span is quoted with its gap, since the model is told to copy from the post.
         """
         shown = len(self.shorten(post.text))
         spans = sorted(post.spans, key=lambda span: span.fragments)
-        phrases = (post.text[span.start : span.end] for span in spans if span.label == label and span.end <= shown)
+        phrases = (post.text[span.start : span.end] for span in spans if span.label in labels and span.end <= shown)
         return list(dict.fromkeys(f'"{" ".join(phrase.split())}"' for phrase in phrases))
 
 
 def _as_text(words: str) -> str:
     """Break control tokens with an invisible character. A server would otherwise let a post end its own turn."""
     return CONTROL_START.sub(rf"\g<0>{WORD_JOINER}", words)
+
+
+def reasoning_in(reply: str) -> str:
+    """What comes before a reply's first conclusion, without the words that lead into it."""
+    return LEAD_IN.sub("", CONCLUSION.split(reply)[0]).strip()
 
 
 def conclusion(reply: str) -> str | None:

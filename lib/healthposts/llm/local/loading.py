@@ -19,6 +19,8 @@ from healthposts.llm.types import LlmError
 
 # For models whose positions have no limit, such as T5: attention's memory grows with the square of the length.
 DEFAULT_CONTEXT = 8192
+# Up to this many weights take at most 2 GB in fp32.
+SMALL_MODEL = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,10 @@ def unload() -> None:
             torch.accelerator.empty_cache()
 
 
-def load_network(source: Source, precision: str) -> Any:
-    """The transformers model on the best device: bf16 on a CUDA card that has it, and fp32 elsewhere."""
+def load_network(source: Source, precision: str, *, bf16: bool = False) -> Any:
+    """The transformers model on the best device: bf16 if asked or on a CUDA card that has it, and fp32 elsewhere."""
     device = best_device()
-    dtype = torch.bfloat16 if has_bf16(device) else torch.float32
+    dtype = torch.bfloat16 if bf16 or has_bf16(device) else torch.float32
     options: dict[str, Any] = {"revision": source.commit, "trust_remote_code": False}
     config = transformers.AutoConfig.from_pretrained(source.name, **options)
     if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not (
@@ -76,6 +78,9 @@ def load_network(source: Source, precision: str) -> Any:
     )
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{source.name} is not a whole language model: it has no weights for {missing[0]}.")
+    if precision == "4bit" and not is_large(network):
+        # The same 4-bit values, unpacked once and not at every step.
+        return network.dequantize(dtype).requires_grad_(False)
     for module in network.modules():
         # On such a CPU bitsandbytes would repack the weights in place, for a bf16 kernel that refuses some shapes
         # and has no gradient.
@@ -84,12 +89,22 @@ def load_network(source: Source, precision: str) -> Any:
     return network
 
 
+def is_large(network: Any) -> bool:
+    """Whether saving memory is worth time."""
+    return bool(network.num_parameters() > SMALL_MODEL)
+
+
 def _read(weights: Weights) -> LoadedModel:
     network, words = load_network(weights.base, weights.precision), weights.base
     if weights.adapter:
-        network = _adapt(network, weights.adapter, merge=weights.precision == "full" and network.dtype == torch.float32)
+        network = _adapt(network, weights.adapter, merge=network.dtype == torch.float32 and not _is_packed(network))
         if weights.adapter.file("tokenizer_config.json"):
             words = weights.adapter
+    return prepare(network.requires_grad_(False), words)
+
+
+def prepare(network: Any, words: Source) -> LoadedModel:
+    """Make a network ready to be asked, with the tokenizer from `words`."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(words.name, revision=words.commit, trust_remote_code=False)
     chat = ChatFormat(tokenizer, encoder_decoder=network.config.is_encoder_decoder)
     published = network.generation_config
@@ -100,11 +115,15 @@ def _read(weights: Weights) -> LoadedModel:
     if packed_limit(network.config):
         attention.install(network)
     return LoadedModel(
-        network.eval().requires_grad_(False),
+        network.eval(),
         chat,
         end_ids=frozenset({*ends, chat.end_id, tokenizer.eos_token_id} - {None}),
         context=getattr(network.config.get_text_config(), "max_position_embeddings", None) or DEFAULT_CONTEXT,
     )
+
+
+def _is_packed(network: Any) -> bool:
+    return any(weight.dtype == torch.uint8 for weight in network.parameters())
 
 
 def _adapt(network: Any, adapter: Source, *, merge: bool) -> Any:

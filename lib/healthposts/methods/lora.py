@@ -1,0 +1,88 @@
+"""A language model with frozen weights and trainable low-rank adapters, and its loss on the answers alone."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from peft import LoraConfig, get_peft_model
+from peft.tuners.lora import LoraLayer
+from torch.nn.functional import cross_entropy
+
+from healthposts.device import best_device, training_precision
+from healthposts.dropout import speed_up_dropout
+from healthposts.errors import InputError
+from healthposts.hub import quiet_transformers
+from healthposts.llm.local import loading
+from healthposts.llm.local.architecture import packed_limit
+from healthposts.llm.local.weights import Source
+
+
+class Example(NamedTuple):
+    """Token ids. The answer includes the token that ends it."""
+
+    prompt: list[int]
+    answer: list[int]
+
+
+def start_adapters(
+    base: Source, precision: str, rank: int, alpha: int, dropout: float
+) -> tuple[Any, loading.LoadedModel]:
+    """The peft model to save, and the same network as a model that can be trained and asked."""
+    loading.unload()
+    with quiet_transformers():
+        network = loading.load_network(base, precision, bf16=training_precision(best_device()) == torch.bfloat16)
+        if network.config.is_encoder_decoder:
+            raise InputError(f"{base.name} is an encoder-decoder. A backbone must be a decoder, as Llama and Qwen are.")
+        settings = LoraConfig(r=rank, lora_alpha=alpha, lora_dropout=dropout, target_modules="all-linear")
+        adapted = get_peft_model(network, settings)
+        model = loading.prepare(network, base)
+    for module in network.modules():
+        # Autocast does the casting. peft would first copy every input to fp32.
+        if isinstance(module, LoraLayer) and network.dtype != torch.float32:
+            module.cast_input_dtype_enabled = False
+    speed_up_dropout(network)
+    if loading.is_large(network):
+        network.gradient_checkpointing_enable({"use_reentrant": False})
+    return adapted, model
+
+
+def answer_loss(network: Any, examples: Sequence[Example]) -> torch.Tensor:
+    """The cross-entropy, summed over the answers' tokens. Logits are computed only where they are read."""
+    rows = [[*prompt, *answer[:-1]] for prompt, answer in examples]
+    starts = [len(prompt) - 1 for prompt, _ in examples]
+    packs = max(map(len, rows)) <= packed_limit(network.config)
+    logits = (_packed_logits if packs else _padded_logits)(network, rows, starts)
+    targets = torch.tensor([token for _, answer in examples for token in answer], device=logits.device)
+    return cross_entropy(logits.float(), targets, reduction="sum")
+
+
+def _packed_logits(network: Any, rows: Sequence[list[int]], starts: Sequence[int]) -> torch.Tensor:
+    """All rows as one tree of tokens: an opening that several share, such as an instruction, is computed once."""
+    nodes: dict[tuple[int, int], int] = {}
+    paths = []
+    for row in rows:
+        path = [-1]
+        for token in row:
+            path.append(nodes.setdefault((path[-1], token), len(nodes)))
+        paths.append(path[1:])
+    visible = np.zeros((len(nodes), len(nodes)), dtype=bool)
+    for path in paths:
+        visible[np.ix_(path, path)] = np.tri(len(path), dtype=bool)
+    reads = [node for path, start in zip(paths, starts, strict=True) for node in path[start:]]
+    mask = torch.from_numpy(visible).to(network.device)
+    logits: torch.Tensor = network(
+        input_ids=torch.tensor([[token for _, token in nodes]], device=network.device),
+        position_ids=mask.sum(dim=1)[None] - 1,
+        attention_mask=mask[None, None],
+        logits_to_keep=torch.tensor(reads, device=network.device),
+        use_cache=False,
+    ).logits[0]
+    return logits
+
+
+def _padded_logits(network: Any, rows: Sequence[list[int]], starts: Sequence[int]) -> torch.Tensor:
+    """For any architecture. Padding on the right is never seen by the tokens before it."""
+    ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
+    logits = network(input_ids=ids.to(network.device), use_cache=False).logits
+    return torch.cat([each[start : len(row)] for each, row, start in zip(logits, rows, starts, strict=True)])

@@ -1,0 +1,169 @@
+"""An LLM that is fine-tuned by QLoRA to say whether a post reports a reaction, with or without reasoning first."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
+
+from pydantic import Field, PositiveFloat, PositiveInt, PrivateAttr
+
+from healthposts.data.sentences import are_sentences
+from healthposts.errors import InputError
+from healthposts.hub import model_revision, quiet_transformers
+from healthposts.llm.local.weights import Source, Weights
+from healthposts.methods.base import Method, Schedule, require_dev
+from healthposts.methods.labelling import known_labels
+from healthposts.posts import Post, Prediction
+from healthposts.prompting import ClassificationTask, load_task
+from healthposts.prompting.rationales import from_spans
+from healthposts.scores import score_labels
+from healthposts.storage import fingerprint
+
+if TYPE_CHECKING:
+    from healthposts.llm.local.loading import LoadedModel
+
+DEFAULT_BACKBONE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+INSTRUCTIONS = (
+    "Does this post report an adverse drug reaction?",
+    "Decide if the writer describes a side effect of a drug.",
+    "Is a harmful effect of a medicine reported below?",
+    "Say whether a drug did harm in the following post.",
+    "Check this text for an unwanted reaction to a medicine.",
+)
+ADAPTER_FOLDER = "adapter"
+# A reply may be this many times as long as the longest answer that was taught.
+REPLY_ROOM = 2
+
+
+class TunedLlm(Method, Schedule):
+    """`backbone` is a Hugging Face id or a folder. Each post gets one of `instructions`, drawn by its text.
+
+    With `reasoning`, the answer to learn is the post's `extra["rationale"]`, or else one made from its spans, then
+    the connective and the label. A post is cut to `max_tokens`; an answer never is.
+    """
+
+    kind, version = "tuned_llm", 1
+
+    backbone: str = DEFAULT_BACKBONE
+    instructions: Annotated[tuple[str, ...], Field(min_length=1)] = INSTRUCTIONS
+    reasoning: bool = True
+    precision: Literal["4bit", "full"] = "4bit"
+    rank: PositiveInt = 16
+    alpha: PositiveInt = 32
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.05
+    temperature: Annotated[float, Field(ge=0, le=2)] = 0.0
+    max_tokens: Annotated[int, Field(ge=16)] = 256
+    learning_rate: PositiveFloat = 3e-4
+    batch_size: PositiveInt = 8
+
+    _adapter: Path = PrivateAttr()
+    _scratch: Any = PrivateAttr(default=None)
+
+    @property
+    def pretrained(self) -> str:
+        return Path(self.backbone).name
+
+    def revisions(self) -> dict[str, str]:
+        return {self.backbone: model_revision(self.backbone)}
+
+    def prompt_for(self, post: Post) -> list[dict[str, str]]:
+        drawn = int(fingerprint([self.seed, post.text]), 16) % len(self.instructions)
+        return [{"role": "user", "content": f"{self.instructions[drawn]}\n{post.text}"}]
+
+    def answer_for(self, post: Post) -> str:
+        """What the model is taught to reply."""
+        task = _task()
+        return task.answer(from_spans(task, post), self.reasoning)
+
+    def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
+        import torch
+
+        from healthposts.methods import lora, training
+
+        _task().check_labels([*train, *dev])
+        labels = known_labels(train)
+        require_dev(dev)
+        base = Source(self.backbone, model_revision(self.backbone))
+        torch.manual_seed(self.seed)
+        adapted, model = lora.start_adapters(base, self.precision, self.rank, self.alpha, self.dropout)
+        answers = [[*model.chat.answer_ids(self.answer_for(post)), model.chat.end_id] for post in train]
+        self._details = {
+            "labels": labels,
+            "sentences": are_sentences(train),
+            "revision": base.revision,
+            "longest_answer": max(map(len, answers)),
+        }
+        shown = self._shortened(model, train)
+        prompts = [model.chat.prompt_ids(self.prompt_for(post)) for post in shown]
+        examples = list(map(lora.Example, prompts, answers))
+        mean_answer = fmean(map(len, answers))
+
+        def loss_of(batch: Sequence[int]) -> torch.Tensor:
+            return lora.answer_loss(model.network, [examples[index] for index in batch]) / mean_answer
+
+        def dev_f1() -> float:
+            with training.mixed_precision(model.network.device):
+                return score_labels(dev, self._ask(model, dev)).f1
+
+        # Batches are of like length. The answer's own length would give its label away, and sort them by label.
+        lengths = [len(prompt) + round(mean_answer) for prompt in prompts]
+        self._details |= training.train(model.network, lengths, loss_of, dev_f1, self, self.fit_name(train, dev))
+        self._details["long_posts"] = sum(cut is not post for cut, post in zip(shown, train, strict=True))
+        self._scratch = TemporaryDirectory(ignore_cleanup_errors=True)
+        self._adapter = Path(self._scratch.name)
+        with quiet_transformers():
+            adapted.save_pretrained(self._adapter, save_embedding_layers=False)
+        return self
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        from healthposts.llm.local import loading
+
+        # The adapter belongs to the revision that it was trained on, whatever the hub has published since.
+        base = Source(self.backbone, self.details["revision"])
+        adapter = Source(str(self._adapter), model_revision(str(self._adapter)))
+        return self._ask(loading.load(Weights(base, adapter, self.precision)), posts) if posts else []
+
+    def _ask(self, model: "LoadedModel", posts: Sequence[Post]) -> list[Prediction]:
+        from healthposts.llm.local import answering
+        from healthposts.methods.training import progress
+
+        prompts = [self.prompt_for(post) for post in self._shortened(model, posts)]
+        seeds = [int(fingerprint([self.seed, prompt]), 16) % 2**31 for prompt in prompts]
+        task, predictions = _task(), {}
+        for index, reply in answering.generate(model, prompts, self._reply_tokens, seeds, (), self.temperature, 1.0):
+            predictions[index] = task.parse(posts[index], reply)
+            progress.info("%d of %d replies", len(predictions), len(posts))
+        return [predictions[index] for index in range(len(posts))]
+
+    @property
+    def _reply_tokens(self) -> int:
+        return int(REPLY_ROOM * self.details["longest_answer"])
+
+    def _shortened(self, model: "LoadedModel", posts: Sequence[Post]) -> list[Post]:
+        """Each post, cut so that it has at most `max_tokens` and leaves the model room for a whole reply."""
+        bare = ([{"role": "user", "content": f"{instruction}\n"}] for instruction in self.instructions)
+        room = model.context - max(len(model.chat.prompt_ids(each)) for each in bare) - self._reply_tokens
+        if room < 1:
+            raise InputError(f"{self.backbone} takes {model.context:,} tokens: too few for an instruction and answer.")
+
+        def cut(post: Post) -> Post:
+            ids, limit = model.chat.answer_ids(post.text), min(self.max_tokens, room)
+            return post if len(ids) <= limit else replace(post, text=model.chat.text(ids[:limit]).strip(), spans=())
+
+        return list(map(cut, posts))
+
+    def _save_state(self, folder: Path) -> None:
+        if (folder / ADAPTER_FOLDER).resolve() != self._adapter.resolve():
+            shutil.copytree(self._adapter, folder / ADAPTER_FOLDER, dirs_exist_ok=True)
+
+    def _load_state(self, folder: Path) -> None:
+        self._adapter = (folder / ADAPTER_FOLDER).resolve(strict=True)
+
+
+@cache
+def _task() -> ClassificationTask:
+    return cast(ClassificationTask, load_task("adr"))
