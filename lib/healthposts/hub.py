@@ -1,5 +1,6 @@
 """Pretrained models: which weights a name stands for, found without torch, and loading them quietly."""
 
+import json
 import logging
 import warnings
 from collections.abc import Iterator
@@ -41,6 +42,23 @@ def model_revision(name: str) -> str:
             f"The model {name!r} is not a folder, and huggingface.co did not supply it ({type(error).__name__}). "
             "Check its name and the connection; a gated or private model also needs HF_TOKEN."
         ) from error
+
+
+def needs_own_code(name: str) -> bool:
+    """Whether a model's architecture is code in its own repository, and not in transformers. False if unreachable."""
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        model_revision(name)
+    except InputError:
+        return False
+    path = Path(name, "config.json") if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
+    config = json.loads(Path(path).read_bytes()) if isinstance(path, str | Path) and Path(path).is_file() else {}
+    if "auto_map" not in config:
+        return False
+    from transformers import CONFIG_MAPPING
+
+    return config.get("model_type") not in CONFIG_MAPPING
 
 
 @contextmanager

@@ -77,7 +77,8 @@ def verdict_of(low: float, high: float) -> Verdict:
 
 
 def describe(run: Run) -> str:
-    return f"{run.family} ({run.method.pretrained})" if run.method.pretrained else run.family
+    model = run.method.pretrained
+    return f"{run.name.removesuffix(f'@{model}')} ({model})" if model else run.name
 
 
 def _pairs(runs: Sequence[Run], stronger: str, weaker: str) -> list[tuple[Run, Run]]:

@@ -33,6 +33,7 @@ class Fit:
     predict_seconds: float
     usage: Counter[str]
     hardware: str
+    dev_posts: int
 
 
 def fit_fold(method: Method, fold: Fold) -> Fit:
@@ -79,6 +80,7 @@ def read_fit(folder: Path, fold: Fold) -> Fit:
         predict_seconds=test["seconds"],
         usage=Counter(fit["usage"]) + Counter(test["usage"]),
         hardware=fit["hardware"],
+        dev_posts=len(fold.dev),
     )
 
 

@@ -40,7 +40,9 @@ def write_models(folder: Path, runs: Sequence[Run]) -> None:
     """Copy out each method's first fit on the first corpus, and as `best` the one with the best development F1."""
     saved = {run.name: run for run in runs if run.corpus == runs[0].corpus and not run.method.trivial}
     trained = [run for run in saved.values() if "dev_f1" in run.fits[0].details]
-    rivals = [run for run in trained if run.dataset.task == trained[0].dataset.task]
+    # An F1 on a sample of the development posts cannot be set against one on all of them.
+    most = max((run.fits[0].dev_posts for run in trained), default=0)
+    rivals = [run for run in trained if (run.dataset.task, run.fits[0].dev_posts) == (trained[0].dataset.task, most)]
     if rivals:
         saved["best"] = max(rivals, key=lambda run: run.fits[0].details["dev_f1"])
     for name, run in saved.items():

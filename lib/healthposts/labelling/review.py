@@ -1,17 +1,15 @@
 """Posts with the models' answers on them, and the least certain of them written out for a person to label."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from healthposts.data.formats.delimited import guarded
 from healthposts.experiment.progress import showing_progress
 from healthposts.labelling.chain import label_posts
+from healthposts.labelling.sheets import write_sheet
 from healthposts.methods import Method
-from healthposts.posts import Post, encodable, plain_form
-from healthposts.storage import fingerprint, write_atomically
+from healthposts.posts import Post, plain_form
+from healthposts.storage import fingerprint
 
 POSTS_AT_A_TIME = 2_000
 
@@ -41,10 +39,6 @@ def write_review(annotated: Sequence[Post], count: int, folder: Path) -> Path | 
     if not unsure:
         return None
     path = folder / f"review-{fingerprint(sorted(post.text for post in unsure))[:8]}.csv"
-    if not path.exists():
-        # The model's guess is left out: it would sway the reader. The byte-order mark is for Excel.
-        table = io.StringIO()
-        rows = [[guarded(cell) for cell in (post.id, "", post.text, post.author or "")] for post in unsure]
-        csv.writer(table).writerows([["id", "label", "text", "author"], *rows])
-        write_atomically(path, "\ufeff" + encodable(table.getvalue()))
-    return path
+    # The model's guess is left out: it would sway the reader.
+    rows = [(post.id, "", post.text, post.author or "") for post in unsure]
+    return write_sheet(path, ("id", "label", "text", "author"), rows)

@@ -4,9 +4,11 @@ from healthposts.methods.base import Method
 from healthposts.methods.classifier import EncoderClassifier
 from healthposts.methods.loading import load_model
 from healthposts.methods.prompted import PromptedClassifier, PromptedTagger
+from healthposts.methods.reasoning import ReasoningClassifier
 from healthposts.methods.svm import Svm
 from healthposts.methods.tagger import EncoderTagger
 from healthposts.methods.trivial import Lexicon, SameLabel
+from healthposts.methods.tuned import TunedLlm
 
 __all__ = [
     "EncoderClassifier",
@@ -15,7 +17,9 @@ __all__ = [
     "Method",
     "PromptedClassifier",
     "PromptedTagger",
+    "ReasoningClassifier",
     "SameLabel",
     "Svm",
+    "TunedLlm",
     "load_model",
 ]

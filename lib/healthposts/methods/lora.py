@@ -43,7 +43,7 @@ def start_adapters(
             module.cast_input_dtype_enabled = False
     speed_up_dropout(network)
     if loading.is_large(network):
-        network.gradient_checkpointing_enable({"use_reentrant": False})
+        network.activation_checkpointing_enable()
     return adapted, model
 
 

@@ -8,6 +8,7 @@ from healthposts.prompting.examples import Examples, choose_examples
 from healthposts.prompting.extraction import ExtractionTask
 from healthposts.prompting.grounding import locate
 from healthposts.prompting.loading import load_task
+from healthposts.prompting.rationales import Explainer, teacher_prompt
 from healthposts.prompting.task import Task
 from healthposts.prompting.template import CONNECTIVE, flu_season
 
@@ -17,6 +18,7 @@ __all__ = [
     "ClassificationTask",
     "Clusters",
     "Examples",
+    "Explainer",
     "ExtractionTask",
     "Task",
     "choose_examples",
@@ -26,4 +28,5 @@ __all__ = [
     "load_task",
     "locate",
     "parse_label",
+    "teacher_prompt",
 ]

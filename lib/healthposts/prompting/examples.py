@@ -4,6 +4,7 @@ import datetime
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -82,11 +83,17 @@ def choose_examples(
         return Examples(draw.sample(candidates, shots), shots)
     if strategy == "per_label":
         return Examples(_per_label(task, candidates, shots, draw), shots)
-    embeddings = embed([post.text for post in candidates], embedder)
+    embeddings = _embed_once(tuple(post.text for post in candidates), embedder)
     if strategy == "nearest":
         return Examples(candidates, shots, embedder, embeddings)
     clusters = cluster(embeddings, shots, seed)
     return Examples([candidates[row] for row in clusters.central], shots, candidates=candidates, clusters=clusters)
+
+
+@lru_cache(maxsize=10)
+def _embed_once(texts: tuple[str, ...], embedder: str) -> Vectors:
+    """A study chooses from each fold's training posts several times."""
+    return embed(texts, embedder)
 
 
 def _per_label(task: Task, candidates: Sequence[Post], shots: int, draw: random.Random) -> list[Post]:

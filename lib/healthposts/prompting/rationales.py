@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
-from healthposts.llm import Llm
-from healthposts.posts import NO, YES, Post
+from healthposts.llm import ModelSpec, Reply, open_llm
+from healthposts.posts import NO, YES, Post, plain_form
 from healthposts.prompting.classification import ClassificationTask
-from healthposts.prompting.task import conclusion, reasoning_in
+from healthposts.prompting.task import Task, conclusion, reasoning_in
 
 # Span types that name a complaint without blaming a drug for it.
 OTHER_COMPLAINTS = ("SYMPTOM", "DISEASE", "FINDING")
@@ -44,7 +45,7 @@ TEACHER_EXAMPLES = (
 )
 
 
-def from_spans(task: ClassificationTask, post: Post) -> Post:
+def from_spans(task: Task, post: Post) -> Post:
     """The post with a rationale that first quotes its complaints, and then says whether a drug is blamed.
 
     A rationale that the post already has is kept. A Yes post without a marked reaction has nothing to quote.
@@ -60,23 +61,50 @@ def from_spans(task: ClassificationTask, post: Post) -> Post:
     return with_rationale(post, "It mentions no side effect.")
 
 
-def from_teacher(task: ClassificationTask, posts: Sequence[Post], teacher: Llm) -> tuple[list[Post], Counter[str]]:
-    """The posts with the teacher's rationales, and how many were "kept", "contradicting" or "unusable".
+class Explainer:
+    """Gives posts their rationales: a person's from `written`, else the `teacher`'s, else one made from the spans.
 
-    A post whose rationale is dropped stays, without one, so that every method still trains on the same posts.
+    A teacher's rationale that ends on the other label, or on none, is dropped. Its post stays, so that every method
+    still learns from the same posts.
     """
-    replies = teacher.generate([teacher_prompt(task, post) for post in posts], TEACHER_TOKENS)
-    explained, counts = [], Counter[str]()
-    for post, reply in zip(posts, replies, strict=True):
-        rationale, said = reasoning_in(reply.text), task.parse(post, reply).label
+
+    def __init__(self, task: Task, teacher: ModelSpec | None = None, written: Sequence[Post] = ()) -> None:
+        self._task = cast(ClassificationTask, task)
+        self._teacher = teacher and open_llm(teacher)
+        self._written = {plain_form(post.text): post for post in written}
+        self._sources: dict[str, str] = {}
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The distinct posts so far, by where the rationale came from."""
+        return dict(Counter(self._sources.values()))
+
+    def __call__(self, posts: Sequence[Post]) -> list[Post]:
+        explained = list(map(self._as_written, posts))
+        lacking = [at for at, post in enumerate(explained) if not post.extra.get("rationale")]
+        self._sources |= {post.text: "written" if post.extra.get("rationale") else "spans" for post in explained}
+        if self._teacher:
+            prompts = [teacher_prompt(self._task, explained[at]) for at in lacking]
+            for at, reply in zip(lacking, self._teacher.generate(prompts, TEACHER_TOKENS), strict=True):
+                explained[at] = self._as_taught(explained[at], reply)
+        return [from_spans(self._task, post) for post in explained]
+
+    def _as_written(self, post: Post) -> Post:
+        own = self._written.get(plain_form(post.text))
+        if own is None:
+            return post
+        relabelled = replace(post, label=own.label or post.label)
+        return with_rationale(relabelled, own.extra["rationale"]) if own.extra["rationale"] else relabelled
+
+    def _as_taught(self, post: Post, reply: Reply) -> Post:
+        rationale, said = reasoning_in(reply.text), self._task.parse(post, reply).label
         usable = said and rationale and conclusion(reply.text)
-        outcome = "unusable" if not usable else "kept" if said == post.label else "contradicting"
-        counts[outcome] += 1
-        explained.append(with_rationale(post, rationale) if outcome == "kept" else post)
-    return explained, counts
+        source = "unusable" if not usable else "teacher" if said == post.label else "contradicting"
+        self._sources[post.text] = source
+        return with_rationale(post, rationale) if source == "teacher" else post
 
 
-def teacher_prompt(task: ClassificationTask, post: Post) -> list[dict[str, str]]:
+def teacher_prompt(task: Task, post: Post) -> list[dict[str, str]]:
     """The task's own reasoning prompt, with each post's label given away."""
     messages = task.prompt(post, TEACHER_EXAMPLES, reasoning=True)
     for message, shown in zip(messages[::2], [*TEACHER_EXAMPLES, post], strict=True):

@@ -19,7 +19,7 @@ CONCLUSION = re.compile(
     r"\b(?:final (?:determination|answer)|the answer)[*_]*(?: is\b[*_]*:?|:)[*_]*|^\W*(?:answer|output)[*_]*:[*_]*",
     re.IGNORECASE | re.MULTILINE,
 )
-LEAD_IN = re.compile(r"(?:\b(?:therefore|so|thus|hence|the|my)\b[,\s*_]*){1,3}$", re.IGNORECASE)
+LEAD_IN = re.compile(r"[*_]{0,2}(?:\b(?:therefore|so|thus|hence|the|my)\b[,\s*_]{0,4}){0,3}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

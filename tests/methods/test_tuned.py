@@ -1,0 +1,121 @@
+"""QLoRA fine-tuning: on tiny random models for exactness, and on a real small one for the whole path."""
+
+import json
+
+import pytest
+import torch
+from llm.tiny_models import SMOL, save_tiny_model
+
+from healthposts import InputError, Post, load_corpus, load_model
+from healthposts.dropout import FourAtOnceDropout
+from healthposts.hub import needs_own_code
+from healthposts.llm.local import loading
+from healthposts.llm.local.weights import Source
+from healthposts.methods import TunedLlm, lora
+from healthposts.prompting import CONNECTIVE
+
+POSTS = [
+    Post(f"{label}{number}", f"{text} {'today ' * number}", label)
+    for label, text in (("Yes", "zorvex gave me a rash"), ("No", "the pain is gone"))
+    for number in range(4)
+]
+TINY = {"reasoning": False, "instructions": ["ADR"], "learning_rate": 2e-2, "batch_size": 4, "dropout": 0.0}
+
+
+@pytest.fixture(scope="module", params=["chat", "base"])
+def backbone(request, tmp_path_factory):
+    """Its pad token is its end token."""
+    template = {} if request.param == "chat" else {"template": None}
+    return save_tiny_model(tmp_path_factory.mktemp("backbone"), **template)
+
+
+@pytest.fixture(scope="module")
+def fitted(backbone):
+    return TunedLlm(backbone=backbone, epochs=1, min_steps=40, **TINY).fit(POSTS, POSTS)
+
+
+def test_it_learns_the_labels_and_to_stop(fitted):
+    assert [each.reply for each in fitted.predict(POSTS)] == [post.label for post in POSTS]
+
+
+def test_a_saved_adapter_answers_as_before_and_a_post_does_not_depend_on_its_neighbours(fitted, tmp_path):
+    fitted.save(tmp_path)
+    model = load_model(tmp_path)
+    model.save(tmp_path)
+    assert [model.predict([post])[0] for post in POSTS] == fitted.predict(POSTS)
+    assert model.predict([]) == []
+    assert {path.suffix for path in tmp_path.rglob("*.*")} <= {".json", ".safetensors", ".md"}
+
+
+def test_a_long_post_is_cut_and_its_answer_is_not(backbone, monkeypatch):
+    seen, loss = [], lora.answer_loss
+    monkeypatch.setattr(lora, "answer_loss", lambda network, some: seen.extend(some) or loss(network, some))
+    posts = [Post("long", "rash " * 3000, "Yes"), POSTS[-1]]
+    method = TunedLlm(backbone=backbone, epochs=1, max_tokens=5000).fit(posts, posts)
+    chat = loading.prepare(loading.load_network(source := Source(backbone, ""), "full"), source).chat
+    longest, shortest = sorted(seen, key=lambda example: -len(example.prompt))
+    assert chat.text(longest.answer).strip() == method.answer_for(posts[0])
+    assert longest.answer[-1] == chat.end_id and len(longest.prompt + longest.answer) <= 1024
+    assert shortest.prompt == chat.prompt_ids(method.prompt_for(posts[1])) and shortest.prompt.count(0) == 1
+    assert method.details["long_posts"] == 1
+    assert "too long" not in str(method.predict(posts)[0].error)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "qwen2", "qwen3", "mistral", "gpt2"])
+@pytest.mark.parametrize("large", [False, True])
+def test_loss_and_gradients_are_those_of_each_example_alone(architecture, large, tmp_path, monkeypatch):
+    monkeypatch.setattr(lora, "training_precision", lambda device: None)
+    monkeypatch.setattr(loading, "SMALL_MODEL", 0 if large else 10**9)
+    _, model = lora.start_adapters(Source(save_tiny_model(tmp_path, architecture), ""), "4bit", 4, 8, 0.0)
+    network = model.network.train(architecture != "gpt2")
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    examples = [([0, 5, 6, 7], [8, 1]), ([0, 5, 6, 7], [8, 9, 1]), ([0, 5, 9], [1]), ([0, 5, 6, 7, 8], [4, 1])]
+
+    def alone(prompt, answer):
+        labels = torch.tensor([[-100] * len(prompt) + answer], device=network.device)
+        ids = torch.tensor([prompt + answer], device=network.device)
+        return network(input_ids=ids, labels=labels, use_cache=False).loss * len(answer)
+
+    ours, theirs = lora.answer_loss(network, examples), sum(alone(*example) for example in examples)
+    assert ours.item() == pytest.approx(theirs.item(), rel=1e-4)
+    gradients = [torch.cat([each.flatten() for each in torch.autograd.grad(loss, weights)]) for loss in (ours, theirs)]
+    assert gradients[0].abs().max() > 0.01
+    torch.testing.assert_close(*gradients, atol=2e-3, rtol=1e-2)
+    assert any(weight.dtype == torch.uint8 for weight in network.parameters()) == large
+
+
+def test_unpacked_weights_give_the_logits_of_packed_ones(backbone, monkeypatch):
+    source, ids = Source(backbone, ""), torch.tensor([[0, 5, 6, 7]])
+    full, unpacked = (loading.load_network(source, precision).cpu()(ids).logits for precision in ("full", "4bit"))
+    monkeypatch.setattr(loading, "SMALL_MODEL", 0)
+    torch.testing.assert_close(unpacked, loading.load_network(source, "4bit")(ids).logits, atol=1e-3, rtol=1e-3)
+    assert (unpacked - full).abs().max() > 0.05
+
+
+def test_every_instruction_is_drawn_and_a_post_keeps_its_own():
+    method, posts = TunedLlm(), load_corpus("sample_adr")
+    drawn = [method.prompt_for(post)[0]["content"].partition("\n")[0] for post in posts]
+    assert all(70 < drawn.count(instruction) < 125 for instruction in method.instructions)
+    assert method.prompt_for(posts[3]) == TunedLlm().prompt_for(Post("other id", posts[3].text))
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    kept = FourAtOnceDropout(0.05)(torch.ones(333, 1001))
+    assert (kept == 0).float().mean().item() == pytest.approx(0.05, abs=0.002)
+    assert kept.mean().item() == pytest.approx(1, abs=0.002)
+    assert all(0.04 < (kept.flatten()[start::4] == 0).float().mean() < 0.06 for start in range(4))
+
+
+def test_unusable_backbones_are_named(tmp_path):
+    with pytest.raises(InputError, match="must be a decoder"):
+        TunedLlm(backbone="google/flan-t5-small", precision="full").fit(POSTS, POSTS)
+    for model_type, needs in (("chatglm", True), ("phi3", False)):
+        (tmp_path / "config.json").write_text(json.dumps({"model_type": model_type, "auto_map": {}}), encoding="utf-8")
+        assert needs_own_code(str(tmp_path)) == needs
+
+
+def test_a_real_model_learns_to_reason_in_the_form_that_is_parsed():
+    posts = sorted(load_corpus("sample_adr"), key=lambda post: len(post.text))[:32]
+    method = TunedLlm(backbone=SMOL, epochs=1, batch_size=2, learning_rate=2e-3).fit(posts[4:], posts[:1])
+    assert all(each.label and f"{CONNECTIVE} {each.label}" in each.reply for each in method.predict(posts[:4]))

@@ -1,0 +1,77 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from running import f1_rows, result_of, run_all
+
+from healthposts import Post, load_corpus
+from healthposts.data.difficulty import is_ambiguous, is_noisy
+from healthposts.experiment.resplit import random_split
+from healthposts.params import AdrDetection
+from healthposts.params.plan import make_plan
+
+METHODS = {"always_yes", *AdrDetection.trained_methods, *AdrDetection.prompted_methods} - {"random_folds", "clusters"}
+
+
+def test_the_demo_scores_every_method_on_the_same_posts_and_says_where_rationales_came_from(demo):
+    folder = demo("adr_detection")
+    result = result_of(folder, "adr_detection")
+    shared = {row["method"]: row["n"] for row in f1_rows(result, subset="llm_posts")}
+    assert shared == dict.fromkeys(METHODS | {"clusters@3", "clusters@8"}, 12)
+    assert {row["method"] for row in f1_rows(result, subset="random_folds")} == {"svm", "encoder"}
+    assert result["findings"]["tuning_rationales"] == {"spans": AdrDetection().tuning_posts}
+    with next((folder / "runs/demo/adr_detection").glob("worksheet-*.csv")).open(encoding="utf-8-sig") as file:
+        assert len(list(csv.DictReader(file))) == result["findings"]["example_rationales"]["spans"]
+
+
+def test_the_paper_file_runs_when_made_tiny(tmp_path):
+    from llm.tiny_models import save_tiny_model
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    backbones = [save_tiny_model(tmp_path / name, name, template=None) for name in ("llama", "qwen3")]
+    llm = f"{{model: 'hf:{save_tiny_model(tmp_path / 'chat', max_position_embeddings=8192)}', temperature: 0.1}}"
+    shape = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 16}
+    BertModel(BertConfig(**shape)).save_pretrained(tmp_path / "bert")
+    BertTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(tmp_path / "bert")
+    tiny = {"backbones": ",".join(backbones), "teacher": llm, "llms": llm, "encoders": str(tmp_path / "bert")}
+    tiny |= {"corpora": "sample_adr", "max_posts": "20", "folds": "1", "epochs": "1", "tuning_epochs": "1"}
+    tiny |= {"max_new_tokens": "4"}
+    run_all(tmp_path, "adr_detection", "--profile", "paper", *(part for pair in tiny.items() for part in ("-p", *pair)))
+    result = result_of(tmp_path, "adr_detection", "runs/paper")
+    ran = {row["method"] for row in result["scores"]}
+    assert {name.partition("@")[0] for name in ran} == METHODS | {"clusters"}
+    assert {"cot_tuned@llama", "cot_tuned@qwen3", "plain_tuned@qwen3"} <= ran
+    # A teacher with random weights explains nothing, and that is counted.
+    assert result["findings"]["tuning_rationales"] == {"unusable": 12}
+
+
+def test_no_teacher_is_asked_unless_a_method_needs_it():
+    values = {"teacher": "ollama:teacher", "llms": "[]", "tuning_posts": 100}
+    assert not make_plan(AdrDetection.checked(values | {"methods": "plain_tuned,clustered_cot"})).usage
+    (usage,) = make_plan(AdrDetection.checked(values)).usage.values()
+    assert usage["requests"] == 100
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_random_folds_test_each_post_once_and_never_train_on_it(seed):
+    posts = load_corpus("sample_adr")[:43]
+    folds = random_split(posts, 5, seed).folds
+    assert sorted(post.id for fold in folds for post in fold.test) == sorted(post.id for post in posts)
+    assert all(len({post.id for post in (*fold.train, *fold.dev, *fold.test)}) == 43 for fold in folds)
+    assert all(len(fold.train) + len(fold.dev) + len(fold.test) == 43 for fold in folds)
+
+
+@pytest.mark.parametrize(
+    ("text", "noisy", "ambiguous"),
+    [
+        ("I took 1000 mg and had a rash, as the FDA says.", False, False),
+        ("sooo tired", True, False),
+        ("@doc NEVER AGAIN", True, False),
+        ("dizzy lol, maybe the zorvex", True, True),
+        ("I don’t know what caused it", False, True),
+        ("Butter and a mayor are no hedges.", False, False),
+    ],
+)
+def test_hard_posts_are_picked_by_their_wording(text, noisy, ambiguous):
+    assert (is_noisy(Post("1", text)), is_ambiguous(Post("1", text))) == (noisy, ambiguous)
