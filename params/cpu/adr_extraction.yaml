@@ -7,7 +7,13 @@ epochs: 3
 min_steps: 300
 learning_rate: 2.0e-4
 batch_size: 32
+# A fifth of ade's sentences hold a reaction, so a base-size encoder is within reach there.
+positives_corpora: 1
+positives_encoders: [google-bert/bert-base-uncased]
+positives_learning_rate: 1.0e-4
 llms: [hf:HuggingFaceTB/SmolLM2-135M-Instruct]
-llm_corpora: 1
 llm_posts: 300
 max_new_tokens: 64
+detection_llms: [hf:google/flan-t5-base]
+detection_posts: 300
+calibration_posts: 100

@@ -1,4 +1,4 @@
-# The paper's corpora, models and settings, for the methods that this notebook runs.
+# The paper's corpora, models and settings.
 profile: paper
 corpora: [asu_chop, smm4h_spans, web_radr, ade]
 # The paper quotes its supervised figures, so these are our choice.
@@ -14,6 +14,14 @@ llms:
   - openai:gpt-4o
   - openai:gpt-4-turbo
   - openai:gpt-4
+llm_population: positives
 llm_posts: 1000
 shots: 3
 max_new_tokens: 256
+reasoning_shots: 0
+reasoning_tokens: 512
+matcher_model: distilbert/distilbert-base-uncased
+matcher_threshold: 0.8
+detection_llms: [ollama:llama3.1:8b, openai:gpt-4o-mini, openai:gpt-4]
+detection_posts: 500
+calibration_posts: 0

@@ -1,0 +1,57 @@
+"""The network of the BiLSTM tagger."""
+
+from collections.abc import Sequence
+from itertools import accumulate, chain
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from healthposts.device import best_device
+from healthposts.methods.training import within_budget
+
+# A post as its words, and a word as the numbers of its features.
+Words = Sequence[Sequence[int]]
+
+WORD_SIZE, STATE_SIZE, DROPOUT = 64, 128, 0.3
+
+
+class Recurrent(torch.nn.Module):
+    """Gives each word one logit per output. A word's vector is the mean of its features' vectors."""
+
+    def __init__(self, features: int, outputs: int) -> None:
+        super().__init__()
+        self.features = torch.nn.EmbeddingBag(features, WORD_SIZE)
+        torch.nn.init.normal_(self.features.weight, std=0.1)
+        # Two one-way LSTMs never read the padding, and on a CPU are faster than a two-way one on packed rows.
+        self.ahead, self.back = (torch.nn.LSTM(WORD_SIZE, STATE_SIZE, batch_first=True) for _ in range(2))
+        self.dropout = torch.nn.Dropout(DROPOUT)
+        self.head = torch.nn.Linear(2 * STATE_SIZE, outputs)
+        self.to(best_device()).eval()
+        self.features.sparse = self.head.weight.is_cpu
+
+    def forward(self, posts: Sequence[Words]) -> torch.Tensor:
+        """A row of logits for each word, one post after another."""
+        words, device = list(chain(*posts)), self.head.weight.device
+        numbers = torch.tensor(list(chain(*words)), dtype=torch.long, device=device)
+        starts = torch.tensor([0, *accumulate(map(len, words[:-1]))], device=device)
+        rows = self.dropout(self.features(numbers, starts)).split([len(post) for post in posts])
+        ahead = _states(self.ahead, rows)
+        back = [row.flip(0) for row in _states(self.back, [row.flip(0) for row in rows])]
+        logits: torch.Tensor = self.head(self.dropout(torch.hstack([torch.cat(ahead), torch.cat(back)])))
+        return logits.float()
+
+    @torch.no_grad()
+    def read(self, posts: Sequence[Words]) -> list[torch.Tensor]:
+        """Each post's logits, on the CPU and without gradients."""
+        lengths = [len(post) for post in posts]
+        logits: dict[int, torch.Tensor] = {}
+        for batch in within_budget([index for index, length in enumerate(lengths) if length], lengths):
+            rows = self([posts[index] for index in batch]).cpu().split([lengths[index] for index in batch])
+            logits.update(zip(batch, rows, strict=True))
+        return [logits.get(index, torch.empty(0, self.head.out_features)) for index in range(len(posts))]
+
+
+def _states(lstm: torch.nn.LSTM, rows: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    with torch.autocast(rows[0].device.type, enabled=False):
+        padded, _ = lstm(pad_sequence(list(rows), batch_first=True))
+    return [states[: len(row)] for states, row in zip(padded, rows, strict=True)]
