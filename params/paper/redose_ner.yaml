@@ -1,11 +1,12 @@
-# The paper's corpora, models and settings, for the methods that this notebook runs.
+# The paper's models and settings.
 profile: paper
-# With ReDose's full text from its authors, give the path of that file in place of the two stand-ins.
+# With ReDose's text from its authors, give the folder of their two XML files in place of these three.
 corpora: [reddit_drugs, phee, redose]
-encoders:
-  - google-bert/bert-base-cased
+encoders: [google-bert/bert-base-cased]
+biomedical_encoders:
   - dmis-lab/biobert-base-cased-v1.2
   - microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract-fulltext
+drop_entity_free: true
 epochs: 5
 learning_rate: 3.0e-5
 batch_size: 8

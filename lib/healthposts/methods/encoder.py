@@ -29,22 +29,23 @@ class EncoderMethod(Method, Schedule):
     def revisions(self) -> dict[str, str]:
         return {self.model: model_revision(self.model)}
 
+    def _network_class(self) -> "type[Network]":
+        from healthposts.methods.network import Network
+
+        return Network
+
     def _start_network(self, outputs: int) -> None:
         import torch
 
-        from healthposts.methods.network import Network
-
-        revision = model_revision(self.model)
+        network, revision = self._network_class(), model_revision(self.model)
         torch.manual_seed(self.seed)
-        self._network = Network(self.model, outputs, self.max_tokens, revision)
+        self._network = network(self.model, outputs, self.max_tokens, revision)
 
     def _save_state(self, folder: Path) -> None:
         self._network.save(folder)
 
     def _load_state(self, folder: Path) -> None:
-        from healthposts.methods.network import Network
-
-        self._network = Network.load(folder, self.max_tokens)
+        self._network = self._network_class().load(folder, self.max_tokens)
 
 
 def window_starts(tokens: int, window: int) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -54,7 +55,7 @@ class Network(torch.nn.Module):
         ids = torch.tensor([row + [padding] * (width - len(row)) for row in rows], device=device)
         mask = torch.tensor([[1] * len(row) + [0] * (width - len(row)) for row in rows], device=device)
         states = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
-        logits = self.head(self.dropout(states)).float()
+        logits = self.head(self.dropout(self._features(states, [len(row) for row in rows]))).float()
         first = len(self._opening)
         return [row[first : first + len(window)] for row, window in zip(logits, windows, strict=True)]
 
@@ -73,11 +74,15 @@ class Network(torch.nn.Module):
         save_file(self.head.state_dict(), folder / HEAD_FILE)
 
     @classmethod
-    def load(cls, folder: Path, max_tokens: int) -> "Network":
+    def load(cls, folder: Path, max_tokens: int) -> Self:
         head = load_file(folder / HEAD_FILE)
         network = cls(str(folder), len(head["bias"]), max_tokens)
         network.head.load_state_dict(head)
         return network
+
+    def _features(self, states: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
+        """What the head reads, given the encoder's padded states."""
+        return states
 
     def _special_tokens(self) -> tuple[list[int], list[int]]:
         """The ids that this tokenizer puts before and after a text."""

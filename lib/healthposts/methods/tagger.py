@@ -1,17 +1,23 @@
-"""A fine-tuned encoder that marks spans, word by word."""
+"""Fine-tuned encoders that mark spans, word by word."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from healthposts.data.sentences import are_sentences
+from healthposts.data.sentences import are_sentences, predict_by_sentence, training_sentences
 from healthposts.errors import InputError
 from healthposts.methods.base import require_dev
 from healthposts.methods.encoder import EncoderMethod, window_starts
-from healthposts.methods.tags import Offsets, best_tags, spans_of, tags_of
+from healthposts.methods.tags import OUTSIDE, Offsets, best_tags, spans_of, tags_of
 from healthposts.posts import WORD, Post, Prediction
 from healthposts.scores import score_spans
+
+if TYPE_CHECKING:
+    import torch
+
+    from healthposts.methods.crf import Crf, CrfNetwork
 
 UNSCORED = -100
 
@@ -40,7 +46,7 @@ class EncoderTagger(EncoderMethod):
         require_dev(dev)
         self._start_network(2 * len(labels) + 1)
         size = self._network.window
-        train_pieces, dev_pieces = self._pieces(train), self._pieces(dev)
+        train_pieces = self._pieces(train)
         self._details = {
             "labels": labels,
             "sentences": are_sentences(train),
@@ -57,19 +63,28 @@ class EncoderTagger(EncoderMethod):
         words_per_window = sum(len(pieces.words) for pieces in train_pieces) / len(windows)
 
         def loss_of(batch: Sequence[int]) -> torch.Tensor:
-            logits = torch.cat(self._network([windows[index] for index in batch]))
-            truth = torch.cat([targets[index] for index in batch]).to(logits.device)
-            loss = torch.nn.functional.cross_entropy(logits, truth, ignore_index=UNSCORED, reduction="sum")
-            return loss / words_per_window
+            logits = self._network([windows[index] for index in batch])
+            return self._loss(logits, [targets[index] for index in batch]) / words_per_window
 
         lengths = [len(window) for window in windows]
+        name = self.fit_name(train, dev)
         self._details |= training.train(
-            self._network, lengths, loss_of, lambda: score_spans(dev, self._tag(dev, dev_pieces)).f1, self
+            self._network, lengths, loss_of, lambda: score_spans(dev, self.predict(dev)).f1, self, name
         )
         return self
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         return self._tag(posts, self._pieces(posts)) if self.details and posts else []
+
+    def _loss(self, logits: list["torch.Tensor"], targets: list["torch.Tensor"]) -> "torch.Tensor":
+        """Summed over the words of some windows, given a row of logits and a tag for each token."""
+        import torch
+
+        truth = torch.cat(targets).to(logits[0].device)
+        return torch.nn.functional.cross_entropy(torch.cat(logits), truth, ignore_index=UNSCORED, reduction="sum")
+
+    def _decode(self, logits: NDArray[np.floating]) -> list[int]:
+        return best_tags(logits)
 
     def _pieces(self, posts: Sequence[Post]) -> list[Pieces]:
         # Words are tokenized one by one, so no tokenizer is trusted for offsets: some give none, some are off by one.
@@ -105,9 +120,54 @@ class EncoderTagger(EncoderMethod):
                 window, skipped = next(window_logits).numpy(), (covered - start) // 2
                 covered = start + len(window)
                 logits[start + skipped : covered] = window[skipped:]
-            tags = best_tags(logits[pieces.first_token])
+            tags = self._decode(logits[pieces.first_token])
             predictions.append(Prediction(post.id, spans=spans_of(pieces.words, tags, labels)))
         return predictions
+
+
+class SentenceTagger(EncoderTagger):
+    """Learns from sentences, and reads each alone. With `drop_entity_free`, it learns only from those with a span."""
+
+    kind, version = "sentence_tagger", 1
+
+    drop_entity_free: bool = False
+
+    def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
+        sentences = training_sentences(train, self.drop_entity_free)
+        super().fit(sentences or train, dev)
+        # "sentences" asks callers to cut posts up, which this tagger does itself.
+        self._details |= {"sentences": False, "training_sentences": len(sentences)}
+        return self
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        return predict_by_sentence(posts, super().predict)
+
+
+class CrfTagger(SentenceTagger):
+    """A sentence tagger with a BiLSTM-CRF head. The CRF's chain runs over words, not tokens."""
+
+    kind, version = "crf_tagger", 1
+
+    def _network_class(self) -> "type[CrfNetwork]":
+        from healthposts.methods.crf import CrfNetwork
+
+        return CrfNetwork
+
+    @property
+    def _crf(self) -> "Crf":
+        return cast("CrfNetwork", self._network).crf
+
+    def _loss(self, logits: list["torch.Tensor"], targets: list["torch.Tensor"]) -> "torch.Tensor":
+        rows = [own[tags != UNSCORED] for own, tags in zip(logits, targets, strict=True)]
+        truth = [tags[tags != UNSCORED].to(logits[0].device) for tags in targets]
+        for tags in truth:
+            # A window that opens inside a span begins it anew, since no well-formed sequence opens there.
+            tags[:1] -= (tags[:1] != OUTSIDE) * (1 - tags[:1] % 2)
+        loss: torch.Tensor = self._crf(rows, truth)
+        return loss
+
+    def _decode(self, logits: NDArray[np.floating]) -> list[int]:
+        return best_tags(logits, self._crf.transitions.numpy(force=True))
 
 
 def _with_space(text: str, start: int, end: int) -> str:

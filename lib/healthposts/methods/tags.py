@@ -44,19 +44,28 @@ def spans_of(words: Sequence[Offsets], tags: Sequence[int], labels: Sequence[str
     return tuple(spans)
 
 
-def best_tags(logits: NDArray[np.floating]) -> list[int]:
-    """The likeliest tags, a row of logits per word, in which a span continues only where one of its type began."""
-    count = logits.shape[1]
+def allowed_steps(count: int) -> NDArray[np.float64]:
+    """From each tag to each: 0, or minus infinity where a span would continue that had not begun."""
     allowed = np.zeros((count, count))
     for inside in range(2, count, 2):
         allowed[:, inside] = -np.inf
         allowed[inside - 1 : inside + 1, inside] = 0
-    greedy = logits.argmax(axis=1)
-    if not allowed[np.append(OUTSIDE, greedy)[:-1], greedy].any():
+    return allowed
+
+
+def best_tags(logits: NDArray[np.floating], transitions: NDArray[np.floating] | None = None) -> list[int]:
+    """The likeliest tags, a row of logits per word, in which a span continues only where one of its type began.
+
+    A CRF's `transitions` add a score for each step from tag to tag. The first word is reached from outside.
+    """
+    steps, greedy = allowed_steps(logits.shape[1]), logits.argmax(axis=1)
+    if transitions is not None and len(logits):
+        steps += transitions
+    elif not steps[np.append(OUTSIDE, greedy)[:-1], greedy].any():
         return [int(tag) for tag in greedy]
-    totals, came_from = allowed[OUTSIDE] + logits[0], []
+    totals, came_from = steps[OUTSIDE] + logits[0], []
     for row in logits[1:]:
-        paths = totals[:, None] + allowed
+        paths = totals[:, None] + steps
         came_from.append(paths.argmax(axis=0))
         totals = paths.max(axis=0) + row
     tags = [int(totals.argmax())]

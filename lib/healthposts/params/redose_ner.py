@@ -1,13 +1,112 @@
 """The parameters of study 3. The defaults are the `demo` profile."""
 
-from pydantic import Field, PositiveInt
+import math
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
 
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from healthposts.data import CATALOGUE, corpus_status
+from healthposts.data.corpora.reddit import is_redose
+from healthposts.data.sentences import sentence_offsets
+from healthposts.errors import InputError
+from healthposts.experiment.datasets import Dataset, dataset_name
+from healthposts.methods.sentence_prompts import PromptedSentenceTagger
 from healthposts.params.common import Names
 from healthposts.params.prompting import SpanParams
+from healthposts.params.work import FoldSize, Sizes, Work
+
+USUAL_SENTENCE_WORDS = 15
+
+
+class LargerTagger(BaseModel):
+    """An encoder with training settings of its own. Those left unset are the study's."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    model: str
+    epochs: PositiveInt | None = None
+    min_steps: NonNegativeInt | None = None
+    learning_rate: PositiveFloat | None = None
+    batch_size: PositiveInt | None = None
 
 
 class RedoseNer(SpanParams):
-    notebook, tasks, prompted_methods = "03_redose_ner", ("drugs",), ("one_shot", "retrieval")
+    notebook, tasks = "03_redose_ner", ("drugs",)
+    trained_methods = ("tagger", "sentence_tagger", "switch_flipped", "crf_tagger")
+    prompted_methods, prompted_class = ("one_shot", "retrieval"), PromptedSentenceTagger
 
     corpora: Names = Field(default=["sample_drugs"], min_length=1)
     shots: PositiveInt = 5
+    biomedical_encoders: Names = Field(default=[])
+    """Encoders pretrained on biomedical text. The sentence taggers run on these and on `encoders`."""
+    drop_entity_free: bool = False
+    """Whether sentence taggers and retrieval leave out the training sentences that hold no span, as the paper does."""
+    larger_tagger: LargerTagger | None = None
+    """One more `tagger`, for the first corpus only, as `{model: ID, learning_rate: 5.0e-5, epochs: 3}`."""
+
+    @property
+    def sentence_encoders(self) -> list[str]:
+        return list(dict.fromkeys([*self.encoders, *self.biomedical_encoders]))
+
+    @property
+    def larger_taggers(self) -> list[dict[str, Any]]:
+        """The settings of `larger_tagger`, if there is one."""
+        return [self.training | self.larger_tagger.model_dump(exclude_none=True)] if self.larger_tagger else []
+
+    @property
+    def prompting(self) -> dict[str, Any]:
+        return super().prompting | {"drop_entity_free": self.drop_entity_free}
+
+    def load(self, corpus: str, task: str | None = None) -> Dataset:
+        """A user's copy of ReDose with its text gets a fixed name, under which the paper's figures stand beside it."""
+        dataset = super().load(corpus, task)
+        if dataset.source:
+            return dataset
+        if not any(post.text.replace("_", "").strip() for post in dataset.posts):
+            raise InputError(
+                f"The text of {corpus} is masked by underscores, so nothing can be trained on it. "
+                "To count ReDose's public release, name redose. Only its authors can supply the text."
+            )
+        if not is_redose(dataset.posts):
+            return dataset
+        source = replace(CATALOGUE["redose"], masked=False, terms="Those that its authors gave you")
+        return replace(dataset, name="redose_full", source=source)
+
+    def work(self, sizes: Sizes) -> Work:
+        work = Work(usage=super().work(sizes).usage)
+        every, first = sum(map(len, sizes.values())), len(next(iter(sizes.values()), ()))
+        for method, models, folds in (
+            ("tagger", self.encoders, every),
+            ("tagger", [settings["model"] for settings in self.larger_taggers], first),
+            ("sentence_tagger", self.sentence_encoders, every),
+            ("switch_flipped", self.sentence_encoders[:1], first),
+            ("crf_tagger", self.sentence_encoders, every),
+        ):
+            if self.wants(method):
+                work.fits += folds * len(models)
+                work.models += models
+        return work
+
+    def llm_folds(self, sizes: Sizes) -> list[FoldSize]:
+        """In sentences, since each is a request."""
+        corpora = [corpus for corpus in self.corpora if dataset_name(corpus) in sizes][: self.llm_corpora]
+        folds = []
+        for corpus in corpora:
+            in_posts = super().llm_folds({corpus: sizes[dataset_name(corpus)]})
+            for fold, (count, words) in zip(in_posts, self._test_sentences(corpus, in_posts), strict=True):
+                folds.append(fold._replace(test=count, words=words))
+        return folds
+
+    def _test_sentences(self, corpus: str, in_posts: list[FoldSize]) -> list[tuple[int, float]]:
+        """Their number and mean length in each fold. A corpus that is yet to be downloaded gets a guess."""
+        if corpus_status(corpus) != "at hand":
+            return [
+                (math.ceil(fold.test * fold.words / USUAL_SENTENCE_WORDS), USUAL_SENTENCE_WORDS) for fold in in_posts
+            ]
+        lengths = [
+            [len(post.text[start:end].split()) for post in fold.test for start, end in sentence_offsets(post.text)]
+            for fold in self.split(self.load(corpus)).narrowed(self.llm_posts, self.seed).folds
+        ]
+        return [(len(own), fmean(own)) for own in lengths]

@@ -1,6 +1,8 @@
 """ReDose, Explosion's drug mentions and RHMD: posts from Reddit."""
 
 import zipfile
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +14,17 @@ from healthposts.data.source import Source
 from healthposts.posts import NO, YES, Post
 
 REDOSE_LABELS = ("DRUG", "DOSE", "EFFECT")
+# Posts, and spans of each type, as section 4.1 of the paper prints them.
+REDOSE_PRINTED = {"train": (6_068, 4_004, 647, 674), "test": (367, 833, 98, 128), "all": (6_435, 4_784, 733, 750)}
+REDOSE_KAPPA, REDOSE_TOXICOLOGIST = 0.751, "MC"
+
+
+def is_redose(posts: Sequence[Post]) -> bool:
+    """Whether the posts are split as ReDose is, with its toxicologist among their annotators."""
+    parts = Counter(post.split for post in posts)
+    return parts == {part: REDOSE_PRINTED[part][0] for part in ("train", "test")} and any(
+        span.extra.get("annotator") == REDOSE_TOXICOLOGIST for post in posts for span in post.spans
+    )
 
 
 def read_redose(folder: Path) -> list[Post]:

@@ -1,13 +1,18 @@
 """BioC XML: a row for each document."""
 
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from healthposts.data.formats.decoding import check_whole_size, open_bytes
 from healthposts.data.offsets import Mark, counting, settle
 from healthposts.data.source import MAX_WHOLE_FILE, Row, Source
 from healthposts.posts import Span
+
+SUFFIXES = (".xml", ".bioc")
+_SPLIT_IN_NAME = re.compile(r"(?<![a-z])(train(?:ing)?|dev(?:elopment)?|validation|test(?:ing)?)(?:set)?(?![a-z])")
 
 
 class _Piece(NamedTuple):
@@ -19,28 +24,43 @@ class _Piece(NamedTuple):
 
 
 def bioc_rows(source: Source) -> Iterator[Row]:
-    check_whole_size(source.path.stat().st_size, source)
-    with open_bytes(source.path) as file:
+    yield from parse_bioc(_read_whole(source.path, source), source)
+
+
+def bioc_folder_rows(files: Sequence[Path], source: Source) -> Iterator[Row]:
+    """Several files as one corpus. Ids restart in each, and a name such as "test set.xml" gives its split."""
+    for path in files:
+        name = path.relative_to(source.path).as_posix()
+        splits = _SPLIT_IN_NAME.findall(name.lower())
+        split = {"split": splits[0]} if len(set(splits)) == 1 else {}
+        for number, (place, cells) in enumerate(parse_bioc(_read_whole(path, source), source, name), 1):
+            yield Row(place, cells | {"id": f"{name.removesuffix(path.suffix)}/{cells['id'] or number}"} | split)
+
+
+def _read_whole(path: Path, source: Source) -> bytes:
+    check_whole_size(path.stat().st_size, source)
+    with open_bytes(path) as file:
         xml = file.read(MAX_WHOLE_FILE + 1)
     check_whole_size(len(xml), source)
-    yield from parse_bioc(xml, source)
+    return xml
 
 
-def parse_bioc(xml: bytes, source: Source) -> Iterator[Row]:
+def parse_bioc(xml: bytes, source: Source, file: str | None = None) -> Iterator[Row]:
+    """`file` names the XML in messages, where it is one of several."""
     from bioc import biocxml
 
     try:
         documents = biocxml.load(io.BytesIO(xml.lstrip(b" \t\r\n"))).documents
     except SyntaxError as error:
-        raise source.error(f"it is not well-formed XML ({error.msg}).") from error
+        raise source.error(f"it is not well-formed XML ({error.msg}).", file) from error
     except (TypeError, ValueError, KeyError) as error:
         raise source.error(
-            f"it is not valid BioC: an offset, length, key or id is absent or malformed ({error})."
+            f"it is not valid BioC: an offset, length, key or id is absent or malformed ({error}).", file
         ) from error
     if not documents:
-        raise source.error("it is not BioC XML, or is empty: it has no <document> in a <collection>.")
+        raise source.error("it is not BioC XML, or is empty: it has no <document> in a <collection>.", file)
     for number, document in enumerate(documents, 1):
-        place = f"document {document.id or number}"
+        place = ", ".join(filter(None, (file, f"document {document.id or number}")))
         text, spans = _text_and_spans(document, source, place)
         infons = {key: value for key, value in document.infons.items() if key not in ("id", "text", "spans")}
         yield Row(place, {"id": document.id, "text": text, "spans": spans, **infons})

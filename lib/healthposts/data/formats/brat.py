@@ -1,13 +1,19 @@
-"""brat folders: a row for each .txt file, with the spans of its .ann file."""
+"""brat folders: a row for each .txt file, with the spans of its .ann file. BioC folders are passed on."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from healthposts.data.formats import bioc_xml
 from healthposts.data.formats.decoding import decode
 from healthposts.data.offsets import Mark, counting, counting_by, settle
 from healthposts.data.source import MAX_LINE_CHARACTERS, Row, Source
 from healthposts.posts import Span
+from healthposts.storage import read_record
+
+# Where `write_brat` keeps ids that cannot be file names.
+IDS_FILE, IDS_FORMAT = "healthposts_ids.json", 1
 
 # bioc's parser is not used here: it asserts on the relations and notes that we pass over, and loses fragment order.
 _ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,9} +\d{1,9}(?: *; *\d{1,9} +\d{1,9})*)(?:\s(.*))?")
@@ -16,8 +22,13 @@ _ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,9} +\d{1,9}(?: *; *\d{1,9} +\d{1,9})*
 def brat_rows(source: Source) -> Iterator[Row]:
     files = [path for path in sorted(source.path.rglob("*")) if path.is_file() and not path.name.startswith(".")]
     texts, annotations = ({p.with_suffix(""): p for p in files if p.suffix.lower() == end} for end in (".txt", ".ann"))
+    bioc_files = [path for path in files if path.suffix.lower() in bioc_xml.SUFFIXES]
+    if bioc_files and all(stem.name.lower() in ("readme", "license", "licence") for stem in texts):
+        yield from bioc_xml.bioc_folder_rows(bioc_files, source)
+        return
     if not texts:
         raise source.error("the folder has no .txt files, so it is not a brat folder. For a table, give the file.")
+    ids = read_record(source.path / IDS_FILE, IDS_FORMAT).get("ids", {}) if source.path / IDS_FILE in files else {}
     for stem in sorted(annotations.keys() - texts.keys()):
         source.count(".ann files left out because they have no .txt file", stem.name)
     for stem, path in texts.items():
@@ -27,7 +38,17 @@ def brat_rows(source: Source) -> Iterator[Row]:
             continue
         text = read_small_file(path, source)
         standoff = read_small_file(annotations[stem], source) if annotations else ""
-        yield Row(f"{name}.txt", {"id": name, "text": text, "spans": parse_brat(text, standoff, source, f"{name}.ann")})
+        spans = tuple(_across_lines(span, text) for span in parse_brat(text, standoff, source, f"{name}.ann"))
+        yield Row(f"{name}.txt", {"id": ids.get(name, name), "text": text, "spans": spans})
+
+
+def _across_lines(span: Span, text: str) -> Span:
+    """brat stores a span that runs over a line break as a fragment per line. It is one stretch of text."""
+    fragments = [span.fragments[0]]
+    for start, end in span.fragments[1:]:
+        only_a_break = re.fullmatch(r"[\r\n]+", text[fragments[-1][1] : start])
+        fragments.append((fragments.pop()[0] if only_a_break else start, end))
+    return replace(span, fragments=tuple(fragments))
 
 
 def read_small_file(path: Path, source: Source) -> str:

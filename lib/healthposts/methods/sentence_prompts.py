@@ -1,0 +1,22 @@
+"""Prompting for spans a sentence at a time."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from healthposts.data.sentences import predict_by_sentence, training_sentences
+from healthposts.methods.prompted import PromptedTagger
+from healthposts.posts import Post, Prediction
+
+
+class PromptedSentenceTagger(PromptedTagger):
+    """Asks about each sentence alone, with sentences as examples. With `drop_entity_free`, each of those has a span."""
+
+    kind, version = "prompted_sentence_tagger", 1
+
+    drop_entity_free: bool = False
+
+    def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
+        return super().fit(training_sentences(train, self.drop_entity_free), dev)
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        return predict_by_sentence(posts, super().predict)
