@@ -30,7 +30,7 @@ class BiLstmTagger(Method, Schedule):
     kind, version, finds_spans = "bilstm_tagger", 1, True
 
     epochs: PositiveInt = 5
-    min_steps: NonNegativeInt = 400
+    min_steps: NonNegativeInt = 200
     learning_rate: PositiveFloat = 1e-2
 
     _numbers: dict[str, int] = PrivateAttr()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from healthposts.experiment.published import published_figures
 from healthposts.llm import ModelSpec
-from healthposts.posts import Post, Prediction
+from healthposts.posts import Prediction
 from healthposts.report.markup import Html, note, stack, table
 from healthposts.report.quotes import highlight
 
@@ -36,11 +36,17 @@ def grid(frame: pd.DataFrame, llms: Sequence[ModelSpec]) -> Html:
     return table(list(lines.values()))
 
 
-def matched(post: Post, prediction: Prediction) -> Html:
-    """One post, and how each of its spans was found."""
-    rows = [{"In the post": highlight(post.text, [span]), "Match": span.extra["match"]} for span in prediction.spans]
+def matched(text: str, predictions: Sequence[Prediction]) -> Html:
+    """What became of several replies to one post."""
     return table(
-        rows + [{"In the post": f'"{each}" is not found', "Match": "ungrounded"} for each in prediction.ungrounded]
+        [
+            {
+                "Phrase": each.reply,
+                "In the post": highlight(text, each.spans),
+                "Match": each.spans[0].extra["match"] if each.spans else "ungrounded",
+            }
+            for each in predictions
+        ]
     )
 
 
