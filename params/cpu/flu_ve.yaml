@@ -1,13 +1,15 @@
-# Real corpora and small open models, for a laptop. No public corpus has test results, so the bundled sample has that task.
+# Real corpora and small open models, for a laptop.
 profile: cpu
-corpora: [flu_vaccine_tweets, sample_flu_test]
+# No public corpus has test results or unvaccinated writers, so the bundled samples teach the estimate's classifiers.
+corpora: [flu_vaccine_tweets, sample_flu_test, sample_flu_vaccine]
 encoders: [sentence-transformers/all-MiniLM-L6-v2]
 epochs: 3
 min_steps: 100
 learning_rate: 1.0e-4
 batch_size: 32
 llms: [hf:google/flan-t5-base]
-llm_corpora: 1
+llm_corpora: 2
 llm_posts: 300
 calibration_posts: 200
 shots: 2
+max_new_tokens: 64

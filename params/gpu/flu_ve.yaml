@@ -1,6 +1,7 @@
 # Real corpora and open, ungated models, for one 24 GB card.
 profile: gpu
-corpora: [flu_vaccine_tweets, sample_flu_test]
+# No public corpus has test results or unvaccinated writers, so the bundled samples stand in.
+corpora: [flu_vaccine_tweets, sample_flu_test, sample_flu_vaccine]
 folds: 5
 encoders: [FacebookAI/roberta-large]
 epochs: 5
@@ -12,3 +13,4 @@ llm_corpora: null
 llm_posts: null
 calibration_posts: 200
 shots: 2
+max_new_tokens: 256

@@ -1,7 +1,7 @@
-# The paper's corpora, models and settings, for the methods that this notebook runs.
+# The paper's corpora, models and settings.
 profile: paper
 # The paper's tweets are not public. With them, give the paths of the two files here.
-corpora: [flu_vaccine_tweets, sample_flu_test]
+corpora: [flu_vaccine_tweets, sample_flu_test, sample_flu_vaccine]
 encoders: [google-bert/bert-large-uncased, FacebookAI/roberta-large, vinai/bertweet-large]
 epochs: 10
 learning_rate: 5.0e-5
@@ -16,3 +16,5 @@ llm_corpora: null
 llm_posts: null
 shots: 2
 calibration_posts: 0
+max_new_tokens: 512
+classifier: few_shot_cot

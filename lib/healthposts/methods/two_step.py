@@ -1,0 +1,139 @@
+"""A flu test result in two steps: what the outcome was, and then whether it was in this season."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self, cast
+
+from pydantic import PrivateAttr
+
+from healthposts.errors import InputError
+from healthposts.methods.base import Method
+from healthposts.methods.dated import DatedEncoder
+from healthposts.methods.encoder import EncoderMethod
+from healthposts.methods.loading import read_saved
+from healthposts.methods.prompted import PromptedClassifier
+from healthposts.methods.reasoning import ReasoningClassifier
+from healthposts.posts import NO, YES, Post, Prediction
+from healthposts.prompting.flu_rationales import FLU_DEFINITIONS
+from healthposts.scores import score_labels
+
+OTHER = "Other"
+STEPS = ("outcome", "season")
+STEP_LABELS = {
+    "Currently-Positive": ("Positive", YES),
+    "Currently-Negative": ("Negative", YES),
+    "Previously-Positive": ("Positive", NO),
+    "Previously-Negative": ("Negative", NO),
+    OTHER: (OTHER, OTHER),
+}
+_JOINED = {answers: label for label, answers in STEP_LABELS.items()}
+
+
+def for_step(posts: Sequence[Post], step: str) -> list[Post]:
+    """The posts with the label, and any rationale, that belongs to one step."""
+    if stray := next((post for post in posts if post.label not in STEP_LABELS), None):
+        raise InputError(f"Post {stray.id} has the label {stray.label!r}; two steps need {', '.join(STEP_LABELS)}.")
+    at, rationale = STEPS.index(step), f"{step}_rationale"
+    return [
+        replace(post, label=STEP_LABELS[str(post.label)][at], extra={"rationale": post.extra.get(rationale)})
+        for post in posts
+    ]
+
+
+def join_steps(outcome: Prediction, season: Prediction) -> Prediction:
+    """Other in either step is Other. Short of that, a step that failed fails the post."""
+    reply = "\n\n".join(step.reply for step in (outcome, season) if step.reply) or None
+    if other := next((step for step in (outcome, season) if step.label == OTHER), None):
+        return replace(other, reply=reply)
+    if failed := next((step for step in (outcome, season) if step.error), None):
+        return Prediction(outcome.id, reply=failed.reply and reply, error=failed.error)
+    score = None if outcome.score is None or season.score is None else outcome.score * season.score
+    return Prediction(outcome.id, _JOINED[str(outcome.label), str(season.label)], score, reply=reply)
+
+
+class TwoSteps(Method):
+    """A classifier for each step. Both read every post, as in the paper."""
+
+    reads_dates: ClassVar[bool] = True
+
+    _fitted_steps: dict[str, Method] = PrivateAttr(default_factory=dict)
+
+    @abstractmethod
+    def step(self, name: str) -> Method:
+        """The unfitted classifier of one step."""
+
+    def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
+        self._fitted_steps = {name: self.step(name).fit(for_step(train, name), for_step(dev, name)) for name in STEPS}
+        self._details = {"labels": list(STEP_LABELS), **{name: s.details for name, s in self._fitted_steps.items()}}
+        return self
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        outcomes, seasons = (self._fitted_steps[name].predict(posts) for name in STEPS if self.details)
+        if self.details["season"]["labels"] == [NO, YES]:
+            # Between just these two labels, a score is the probability of Yes, whichever was chosen.
+            seasons = [replace(s, score=1 - s.score) if s.label == NO and s.score is not None else s for s in seasons]
+        return list(map(join_steps, outcomes, seasons))
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"steps": [self._current(name).identity() for name in STEPS]}
+
+    def usage(self) -> dict[str, int]:
+        return dict(sum((Counter(step.usage()) for step in self._fitted_steps.values()), Counter()))
+
+    def _current(self, name: str) -> Method:
+        return self._fitted_steps.get(name) or self.step(name)
+
+    def _save_state(self, folder: Path) -> None:
+        for name, step in self._fitted_steps.items():
+            step.save(folder / name)
+
+    def _load_state(self, folder: Path) -> None:
+        for name in STEPS:
+            step = self.step(name)
+            record = read_saved(folder / name) | {"settings": step.model_dump()}
+            self._fitted_steps[name] = step.restore(folder / name, record)
+            self._details[name] = self._fitted_steps[name].details
+
+
+class TwoStepEncoder(TwoSteps, EncoderMethod):
+    kind, version = "two_step_encoder", 1
+
+    def step(self, name: str) -> DatedEncoder:
+        return DatedEncoder(**dict(self))
+
+    def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
+        super().fit(train, dev)
+        self._details["dev_f1"] = score_labels(dev, self.predict(dev)).f1
+        return self
+
+
+class TwoStepPrompted(TwoSteps, PromptedClassifier):
+    """Each step has its own prompt, examples and calibration. `shots` counts per label of a step, if by label."""
+
+    kind, version = "prompted_two_step", 1
+
+    task: Literal["flu_test"] = "flu_test"
+
+    def step(self, name: str) -> PromptedClassifier:
+        return _one_step(FLU_DEFINITIONS / f"{name}.yaml", dict(self))
+
+    def prompt_for(self, post: Post, step: str = STEPS[0]) -> list[dict[str, str]]:
+        return cast(PromptedClassifier, self._current(step)).prompt_for(post)
+
+    def estimate(self, train_posts: int, dev_posts: int, test_posts: int, words_per_post: float = 30) -> dict[str, int]:
+        each = (self.step(name).estimate(train_posts, dev_posts, test_posts, words_per_post) for name in STEPS)
+        return dict(sum(map(Counter, each), Counter()))
+
+
+def flu_prompted(task: str, *, two_steps: bool = True, **settings: Any) -> PromptedClassifier:
+    """The prompted classifier for a flu task: test results take two steps, and vaccination one."""
+    if task == "flu_test" and two_steps:
+        return TwoStepPrompted(**settings)
+    return _one_step(task, settings)
+
+
+def _one_step(task: str | Path, settings: Mapping[str, Any]) -> PromptedClassifier:
+    return (ReasoningClassifier if settings.get("reasoning") else PromptedClassifier)(**{**settings, "task": task})

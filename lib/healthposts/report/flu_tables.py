@@ -1,0 +1,147 @@
+"""Tables of the flu study: its classifiers, and the way from posts to an estimate."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from healthposts.epi.cohort import CELLS, Author, Result, Status, cells
+from healthposts.epi.effectiveness import Effectiveness
+from healthposts.epi.filters import concerns
+from healthposts.epi.post_table import PostTable
+from healthposts.epi.seasons import Estimates
+from healthposts.epi.validation import Validated
+from healthposts.experiment import Dataset, Run
+from healthposts.experiment.claims import describe
+from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
+
+NO_AUTHORS = "No authors were placed, so there is nothing to show here."
+NO_CLASSIFIERS = (
+    "No estimate is made. The method that `classifier` names has to run on a corpus for each task, and each corpus "
+    "needs both of its Currently labels."
+)
+
+
+def filters(datasets: Mapping[str, Dataset]) -> Html:
+    """How many posts of each corpus the filters pass, by whether their label counts towards an estimate."""
+    rows = []
+    for name, dataset in datasets.items():
+        row = {"Corpus": name}
+        for kind, current in (("Currently labels kept", True), ("Other labels kept", False)):
+            posts = [post for post in dataset.posts if str(post.label).startswith("Currently") == current]
+            row[kind] = f"{sum(concerns(post, dataset.task) for post in posts):,} of {len(posts):,}"
+        rows.append(row)
+    return table(rows)
+
+
+def label_scores(frame: pd.DataFrame) -> Html:
+    """For each corpus, F1 with its interval: a row per method, and a column per label."""
+    if frame.empty:
+        return note(NOTHING_RAN)
+    parts = []
+    for corpus, scores in frame[frame["metric"] == "f1"].fillna({"label": "All (micro)"}).groupby("corpus", sort=False):
+        rows: dict[str, dict[str, Any]] = {}
+        for row in scores.to_dict("records"):
+            line = rows.setdefault(row["method"], {"Method": row["method"], "Failed": row["failed"] or None})
+            heading = Markup("-<br>").join(row["label"].split("-"))
+            line[heading] = Markup("{value:.3f}<br><small>{low:.2f} to {high:.2f}</small>").format(**row)
+        parts += [sentence(f"F1 on {scores['n'].iloc[0]:,} test posts of {corpus}:"), table(list(rows.values()))]
+    return stack(parts)
+
+
+def origin(posts: PostTable, classifiers: Mapping[str, Run]) -> Html:
+    """What the posts are, and which classifiers read them."""
+    if not classifiers:
+        return note(NO_CLASSIFIERS)
+    models = " and ".join(f"{describe(run)} from {run.corpus}" for run in classifiers.values())
+    notes = list(posts.notes)
+    if posts.true_effectiveness is not None:
+        notes.append(
+            f"The cohort is simulated, with a true effectiveness of {posts.true_effectiveness:.0%}. Its authors are "
+            "invented and its posts model-written. Nothing below says how well any real vaccine works."
+        )
+    elif any(run.dataset.is_sample for run in classifiers.values()):
+        notes.append("A classifier learnt from the model-written sample. Rely on no estimate before you validate it.")
+    return stack(map(sentence, [f"{posts.title}: {len(posts.posts):,} posts, read by {models}.", *notes]))
+
+
+def flow(steps: Mapping[str, int]) -> Html:
+    indent = Markup('<span style="padding-left:1.5em">{}</span>')
+    outer = ("Posts", "Authors")
+    return table(
+        [{"Step": step if step.startswith(outer) else indent.format(step), "Count": n} for step, n in steps.items()]
+    )
+
+
+def fourfold(authors: Sequence[Author], crude: Effectiveness) -> Html:
+    counts = {CELLS[name]: count for name, count in cells(authors).items()}
+    rows = [
+        {"Authors": status.capitalize(), **{f"Tested {result}": counts[status, result] for result in list(Result)[:2]}}
+        for status in list(Status)[:2]
+    ]
+    return table(rows) + sentence(f"Crude effectiveness: {crude}.")
+
+
+def estimates(by_name: Mapping[str, Effectiveness], heading: str = "Estimate") -> Html:
+    return table([{heading: name, "Effectiveness": str(each)} for name, each in by_name.items()])
+
+
+def strata(authors: Sequence[Author]) -> Html:
+    """The categories that are adjusted for, with their counted authors."""
+    counted = [author for author in authors if author.counted]
+    if not counted:
+        return note(NO_AUTHORS)
+    rows = []
+    for at, name in enumerate(["month of the test", *counted[0].test_post.extra]):
+        counts = sorted(Counter(author.stratum[at] for author in counted).items())
+        rows.append({"Adjusted for": name, "Categories (authors)": ", ".join(f"{k} ({n:,})" for k, n in counts)})
+    return table(rows)
+
+
+def sheet(path: Path | None, given: str | None, quote_posts: bool) -> Html:
+    """Where the validation sample is."""
+    if given:
+        return sentence(f"The validated sample is read from {given}")
+    if path:
+        return sentence(f"The sample is in {path}")
+    return note(
+        "No sample was written: " + ("no author has posts for both tasks." if quote_posts else "quote_posts is false.")
+    )
+
+
+def validated(by_task: Mapping[str, Validated]) -> Html:
+    """How often labels were wrong, and how each true state was read. All shares are weighted for the strata."""
+    parts = []
+    for (task, sample), kind in zip(by_task.items(), (Status, Result), strict=True):
+        unfinished = f" {sample.unfinished:,} more have a post without a label." if sample.unfinished else ""
+        if sample.errors is None:
+            checked = f"{task}: {sample.authors:,} authors are validated.{unfinished}"
+            parts.append(sentence(f"{checked} A correction needs some from every stratum."))
+            continue
+        states = [*list(kind)[:2], "left out"]
+        seen = sample.errors.counts.sum(axis=(0, 1))
+        rows = [
+            {"Truly": true, "Validated": int(count)}
+            | {f"Read as {read}": float(share) if count else None for read, share in zip(states, shares, strict=True)}
+            for true, count, shares in zip(states, seen, sample.errors.rates().T, strict=True)
+        ]
+        wrong = f"They imply that {sample.wrong:.1%} of the labels are wrong."
+        parts += [sentence(f"{task}: {sample.authors:,} authors are validated. {wrong}{unfinished}"), table(rows)]
+    return stack(parts)
+
+
+def seasons(by_method: Mapping[str, Estimates]) -> Html:
+    rows = []
+    for name, each in by_method.items():
+        summary = each.summary()
+        figures = {
+            "Mean estimate": "{mean:.1%}",
+            "Bias": "{bias:+.1%}",
+            "Intervals that hold the truth": "{coverage:.1%}",
+        }
+        shown = {heading: form.format(**summary) if summary["seasons"] else None for heading, form in figures.items()}
+        rows.append({"Simulated": name, "Estimable seasons": summary["seasons"], **shown})
+    return table(rows)
