@@ -20,6 +20,11 @@ def wording(text: str) -> str:
     return " ".join(re.findall(r"\w+", HANDLE_OR_LINK.sub(" ", text).casefold()))
 
 
+def can_train(fold: Fold) -> bool:
+    """Whether a classifier would have both labels to learn from, and posts to make its choices on."""
+    return bool(fold.dev) and len({post.label for post in fold.train}) > 1
+
+
 def dev_posts_for(training_posts: int) -> int:
     return math.ceil(training_posts / TRAINING_PER_DEV)
 

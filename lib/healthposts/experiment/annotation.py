@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
+from healthposts.data.augmenting import can_train
 from healthposts.data.splits import Fold, Split
 from healthposts.experiment.progress import showing_progress
 from healthposts.experiment.runs import Run
@@ -32,7 +33,7 @@ class Annotation:
 
     @property
     def is_trainable(self) -> bool:
-        return has_both_labels(self.split)
+        return all(map(can_train, self.split.folds))
 
     def row(self) -> dict[str, Any]:
         """How well the labels agree with the corpus's. A post counts once, as the first fold to use it has it."""
@@ -107,11 +108,6 @@ def learnt_from(split: Split) -> list[Post]:
         for post in (*fold.train, *fold.dev):
             posts.setdefault(post.id, post)
     return list(posts.values())
-
-
-def has_both_labels(split: Split) -> bool:
-    """Whether a classifier can be trained on every fold."""
-    return all(fold.dev and len({post.label for post in fold.train}) > 1 for fold in split.folds)
 
 
 def _model_suffix(learner: Method, variants: Sequence[Method]) -> str:

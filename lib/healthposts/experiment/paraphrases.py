@@ -34,13 +34,14 @@ class Paraphrase(NamedTuple):
 
 @dataclass(frozen=True)
 class Writing:
-    """What one augmenter wrote for one corpus: five paraphrases for each source."""
+    """What one augmenter wrote for one corpus: five paraphrases for each source. `model` is its identity."""
 
     corpus: str
     augmenter: str
     sources: Sequence[Post]
     paraphrases: Sequence[Sequence[Paraphrase]]
     usage: Usage
+    model: Mapping[str, Any]
 
     @property
     def generated(self) -> Generated:
@@ -50,7 +51,7 @@ class Writing:
     def row(self) -> dict[str, Any]:
         counts = Counter(each.quality for five in self.paraphrases for each in five)
         names = {"corpus": self.corpus, "augmenter": self.augmenter, "sources": len(self.sources)}
-        return names | {quality: counts[quality] for quality in QUALITIES} | spent(self.usage)
+        return names | {quality: counts[quality] for quality in QUALITIES} | _spent(self.usage) | {"model": self.model}
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Augmenter:
         )
         written = SLOTS * min(len(post.text) / CHARACTERS_PER_TOKEN, self.post_tokens)
         requests = sources * self.task.requests
-        return spent(Usage(requests, round(requests * sent), round(sources * written)))
+        return _spent(Usage(requests, round(requests * sent), round(sources * written)))
 
     def write(self, corpus: str, sources: Sequence[Post]) -> Writing:
         sampled = self.task.requests > 1 and not self.llm.temperature
@@ -86,7 +87,9 @@ class Augmenter:
             with showing_progress(f"{corpus}, {self.name} writes, round {repeat + 1} of {self.task.requests}"):
                 rounds.append(llm.generate(prompts, self.reply_tokens, self.task.stop, repeat))
         texts = [self.task.read(replies) for replies in zip(*rounds, strict=True)]
-        return Writing(corpus, self.name, sources, assess(sources, texts, self.drift_below), llm.usage)
+        return Writing(
+            corpus, self.name, sources, assess(sources, texts, self.drift_below), llm.usage, llm.spec.identity()
+        )
 
 
 def write_paraphrases(study: Study, augmenters: Sequence[Augmenter], splits: Mapping[str, Split]) -> list[Writing]:
@@ -121,7 +124,7 @@ def assess(
     ]
 
 
-def spent(usage: Usage) -> dict[str, int]:
+def _spent(usage: Usage) -> dict[str, int]:
     return {name: getattr(usage, name) for name in ("requests", "prompt_tokens", "completion_tokens")}
 
 
@@ -148,5 +151,8 @@ def _save(study: Study, writings: Sequence[Writing]) -> None:
         for source, five in zip(writing.sources, writing.paraphrases, strict=True)
         for each in five
     ]
+    path = study.params.folder / "generated.jsonl"
     if lines:
-        write_atomically(study.params.folder / "generated.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+        write_atomically(path, "".join(json.dumps(line) + "\n" for line in lines))
+    else:
+        path.unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from healthposts.experiment.runs import Run
 from healthposts.experiment.study import Study
 from healthposts.methods.digit import DigitClassifier
 from healthposts.posts import NO
-from healthposts.scores import Score
+from healthposts.scores import Score, score_labels
 from healthposts.scores.score import RATES
 
 CONSISTENCY_RUNS = 3
@@ -19,9 +19,10 @@ CONSISTENCY_RUNS = 3
 
 def fold_scores(run: Run) -> list[Score]:
     """The score of each fold that has test posts in this run."""
+    said = {prediction.id: prediction for prediction in run.predictions}
     tested = ({prediction.id for prediction in fit.predictions} for fit in run.fits)
-    parts = (run.only("fold", lambda post, ids=ids: post.id in ids) for ids in tested)  # type: ignore[misc]
-    return [part.score() for part in parts if part.posts]
+    folds = ([post for post in run.posts if post.id in ids] for ids in tested)
+    return [score_labels(posts, [said[post.id] for post in posts]) for posts in folds if posts]
 
 
 def mean_and_sd(values: Sequence[float]) -> dict[str, float | None]:

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from healthposts.data.augmenting import can_train
 from healthposts.data.splits import Fold, Split
-from healthposts.experiment.annotation import Annotators, ask, has_both_labels, learnt_from
+from healthposts.experiment.annotation import Annotators, ask, learnt_from
 from healthposts.experiment.runs import Run
 from healthposts.experiment.study import Study
 from healthposts.experiment.unsaved import Trial, run_unsaved
@@ -28,7 +29,7 @@ class Screen:
 
     @property
     def is_trainable(self) -> bool:
-        return has_both_labels(self.passed)
+        return all(map(can_train, self.passed.folds))
 
     @property
     def passed_ids(self) -> set[str]:

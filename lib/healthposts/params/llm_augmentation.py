@@ -1,14 +1,13 @@
 """The parameters of study 5. The defaults are the `demo` profile."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from healthposts.data import CATALOGUE
-from healthposts.data.augmenting import capped, dev_posts_for, short_posts, with_share
+from healthposts.data.augmenting import can_train, capped, dev_posts_for, short_posts, with_share
 from healthposts.data.splits import Split
-from healthposts.errors import InputError
 from healthposts.experiment.augmentation_grid import Design
 from healthposts.experiment.datasets import dataset_name
 from healthposts.experiment.paraphrases import Augmenter
@@ -138,20 +137,20 @@ class LlmAugmentation(LabelParams):
         pools = {name: capped(splits[name], most, self.seed) for name in names}
         return self.for_llms(pools) if method == "filter" else pools
 
-    def for_grid(self, splits: Mapping[str, Split]) -> dict[str, Split]:
-        """The folds that the grid starts from: none, if it is left out."""
-        names = list(splits)[: self.grid_corpora] if self.augmenters and self.wants("augmentation") else []
-        cut = {
-            name: capped(short_posts(splits[name], self.source_words), self.source_posts, self.seed) for name in names
-        }
-        for name, split in cut.items():
-            for fold in (with_share(fold, self.grid_shares[0], self.seed) for fold in split.folds):
-                if not (fold.dev and fold.test) or len({post.label for post in fold.train}) < 2:
-                    raise InputError(
-                        f"{name} has too few posts for the grid: its smallest fit gets {len(fold.train)} to train on, "
-                        "and needs both labels. Raise source_words, source_posts or the least of grid_shares."
-                    )
-        return cut
+    def for_grid(self, splits: Mapping[str, Split]) -> tuple[dict[str, Split], list[str]]:
+        """The folds that the grid starts from, and the corpora whose smallest fit would have too few posts."""
+        usable, too_small = {}, []
+        for name in self._grid_names(splits):
+            split = capped(short_posts(splits[name], self.source_words), self.source_posts, self.seed)
+            smallest = [with_share(fold, self.grid_shares[0], self.seed) for fold in split.folds]
+            if all(map(can_train, smallest)) and all(fold.test for fold in smallest):
+                usable[name] = split
+            else:
+                too_small.append(name)
+        return usable, too_small
+
+    def _grid_names(self, corpora: Iterable[str]) -> list[str]:
+        return list(corpora)[: self.grid_corpora] if self.augmenters and self.wants("augmentation") else []
 
     def usage_of(self, method: str, llm: ModelSpec, fold: FoldSize) -> dict[str, int]:
         if method == "zero_shot_digit":
@@ -162,7 +161,7 @@ class LlmAugmentation(LabelParams):
         work = super().work(sizes)
         for corpus in list(sizes)[: self.llm_corpora] if self.llms else ():
             self._add_annotating(work, corpus, sizes[corpus])
-        for corpus in list(sizes)[: self.grid_corpora] if self.augmenters and self.wants("augmentation") else ():
+        for corpus in self._grid_names(sizes):
             self._add_grid(work, sizes[corpus])
         for llm in [llm for llm, usage in work.usage.items() if not usage["requests"]]:
             del work.usage[llm]
@@ -185,7 +184,7 @@ class LlmAugmentation(LabelParams):
         control = bool(most and most < first.train) or not self.wants("encoder")
         work.fits += labelling * len(folds) * (1 + len(self.encoders)) * (len(self.llms) + control)
         work.fits += filtering * len(narrowed) * (len(self.llms) + (control and not labelling))
-        work.models += self.encoders if labelling else self.encoders[:filtering]
+        work.models += self.encoders if labelling else self.encoders[:1] if filtering else []
 
     def _add_grid(self, work: Work, folds: Sequence[FoldSize]) -> None:
         first, writers = folds[0], self.writers

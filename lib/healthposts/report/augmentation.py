@@ -5,18 +5,27 @@ from typing import Any
 
 import pandas as pd
 
+from healthposts.data.splits import Split
 from healthposts.experiment import Study
 from healthposts.experiment.augmentation_grid import ORIGINALS, REPETITION, Grid
 from healthposts.experiment.paraphrases import QUALITIES, Writing
 from healthposts.prompting.paraphrase import SLOTS
 from healthposts.report.drawing import GREY, PALETTE, Figure, canvas, finish
 from healthposts.report.llm_roles import plus_minus
-from healthposts.report.markup import NOTHING_RAN, Html, note, table
+from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
 from healthposts.report.quotes import highlight
+from healthposts.report.tables import splits
 
 MARKERS = "osD^v"
 # Arms stand a little apart, so that their bars do not hide each other.
 DODGE = 0.12
+
+
+def sources(by_corpus: Mapping[str, Split], too_small: Sequence[str]) -> Html:
+    """The posts that the grid starts from, and why a corpus has no grid."""
+    advice = "Raise source_words, source_posts or the least of grid_shares."
+    left_out = [sentence(f"{name} gets no grid: a fit would have too few posts. {advice}") for name in too_small]
+    return stack([splits(by_corpus), *left_out])
 
 
 def qualities(writings: Sequence[Writing]) -> Html:
@@ -73,7 +82,7 @@ def grid_figure(grids: Sequence[Grid]) -> Figure | Html:
                     line = _line(rows, share, arm)
                     _draw_line(ax, pd.DataFrame(line), number, len(arms), arm)
                     spoken.append(f"{grid.floor.corpus}, {share:.0%}, {arm}: {_ends(line)}")
-                ax.set(title=f"{share:.0%} of the sources", xticks=[row["added"] for row in line])
+                ax.set(title=f"{share:.0%} of sources", xticks=[row["added"] for row in line])
             bars = "± SD over folds" if rows[0]["folds"] > 1 else "with its 95% interval"
             axes[0].set(ylabel=f"F1, {bars}")
             band.suptitle(f"{grid.floor.corpus}, {rows[0]['n']:,} test posts", x=0.01, ha="left", fontsize="medium")
