@@ -15,6 +15,6 @@ max_new_tokens: 64
 backbones: [HuggingFaceTB/SmolLM2-135M-Instruct]
 tuning_posts: 1000
 tuning_dev_posts: 200
-tuning_epochs: 2
+tuning_epochs: 1
 tuning_rate: 1.0e-3
 tuning_batch_size: 8

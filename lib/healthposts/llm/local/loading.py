@@ -11,7 +11,7 @@ from healthposts.device import best_device, has_bf16
 from healthposts.errors import InputError
 from healthposts.hub import quiet_transformers
 from healthposts.linear import speed_up_linear_layers
-from healthposts.llm.local import attention
+from healthposts.llm.local import attention, t5
 from healthposts.llm.local.architecture import packed_limit
 from healthposts.llm.local.tokens import ChatFormat
 from healthposts.llm.local.weights import Source, Weights
@@ -112,6 +112,7 @@ def prepare(network: Any, words: Source) -> LoadedModel:
     # The publisher's sampling settings and penalties are left behind.
     network.generation_config = transformers.GenerationConfig(decoder_start_token_id=published.decoder_start_token_id)
     speed_up_linear_layers(network)
+    t5.tidy(network)
     if packed_limit(network.config):
         attention.install(network)
     return LoadedModel(

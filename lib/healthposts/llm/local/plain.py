@@ -8,6 +8,7 @@ import torch
 from transformers import LogitsProcessorList, StoppingCriteriaList
 
 from healthposts.hub import quiet_transformers
+from healthposts.llm.local import t5
 from healthposts.llm.local.architecture import accepts, pads_exactly
 from healthposts.llm.local.batching import longest_first, padded_batches, step_tokens
 from healthposts.llm.local.drafts import Draft, Request, Writer
@@ -52,8 +53,12 @@ def _write(network: Any, batch: Sequence[Draft], writer: Writer) -> None:
         return torch.tensor([draft.reply is not None for draft in batch], device=ids.device)
 
     with torch.inference_mode(), quiet_transformers():
+        prompts = [draft.prompt for draft in batch]
+        inputs: dict[str, Any] = _pad(network, prompts)
+        if network.config.is_encoder_decoder:
+            inputs["encoder_outputs"] = t5.encode(network, prompts, inputs)
         network.generate(
-            **_pad(network, [draft.prompt for draft in batch]),
+            **inputs,
             max_new_tokens=batch[0].max_tokens,
             logits_processor=LogitsProcessorList([pick]),
             stopping_criteria=StoppingCriteriaList([finished]),
@@ -77,7 +82,7 @@ def _encoder_decoder_logits(
     network: Any, prompts: list[list[int]], branches: Sequence[Sequence[int]]
 ) -> Iterator[torch.Tensor]:
     inputs = _pad(network, prompts)
-    encoded = network.get_encoder()(**inputs)
+    encoded = t5.encode(network, prompts, inputs)
     for branch in branches:
         answer = [network.generation_config.decoder_start_token_id, *branch]
         yield network(
