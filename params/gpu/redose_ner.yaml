@@ -6,7 +6,7 @@ encoders: [google-bert/bert-base-cased]
 biomedical_encoders:
   - dmis-lab/biobert-base-cased-v1.2
   - microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract-fulltext
-larger_tagger: {model: FacebookAI/roberta-large, learning_rate: 2.0e-5}
+larger_tagger: {model: FacebookAI/roberta-large, learning_rate: 2.0e-5, refit: true}
 epochs: 5
 min_steps: 300
 learning_rate: 5.0e-5

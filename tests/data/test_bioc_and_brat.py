@@ -95,7 +95,7 @@ def test_brat_ways_of_counting(write, text, offsets):
     assert [span.text_in(post.text) for span in post.spans] == ["rash"]
 
 
-@pytest.mark.parametrize("entity", ["0 3;12 16\tarm pain", "12 16;0 3\tpain arm", "0 3;12 16\tarmpain"])
+@pytest.mark.parametrize("entity", ["0 3;12 16\tarm pain", "12 16;0 3\tpain arm", "0\xa03;12 16\tarmpain"])
 def test_brat_takes_only_entities(write, entity):
     write("b/1.txt", "arm and leg pain")
     others = "#1\tAnnotatorNotes T1\tT2 odd\nR1\tCause Arg1:T1 Arg2:T1\t\nA1\tNegated T1\n*\tEquiv T1 T1\n"

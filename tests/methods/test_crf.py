@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from healthposts import InputError, Post, Span, load_model, score_spans
 from healthposts.labelling.chain import label_posts
 from healthposts.methods.crf import Crf
-from healthposts.methods.tagger import CrfTagger, SentenceTagger
+from healthposts.methods.tagger import CrfTagger, RefitTagger, SentenceTagger
 from healthposts.methods.tags import best_tags
 
 TAGS = 5
@@ -116,3 +116,9 @@ def test_the_switch_drops_training_sentences_and_no_others():
     assert fitted.details["dev_f1"] == score_spans(TRAIN, fitted.predict(TRAIN)).f1
     with pytest.raises(InputError, match="None of the 1 training posts has a span"):
         SentenceTagger(drop_entity_free=True).fit(TRAIN[-1:], TRAIN)
+
+
+def test_a_refit_learns_from_development_posts_and_claims_no_score_on_them(tmp_path):
+    RefitTagger(epochs=2).fit(TRAIN[-1:], TRAIN[:1]).save(tmp_path)
+    details = load_model(tmp_path).details
+    assert (details["labels"], details["epoch"], "dev_f1" in details) == (["DRUG", "EFFECT"], 2, False)

@@ -11,6 +11,7 @@ from healthposts.data.splits import Split
 from healthposts.data.writing import write_bioc, write_brat
 from healthposts.experiment.claims import Claim, Yardstick, describe, judge, verdict_of, why_untestable
 from healthposts.experiment.runs import Run
+from healthposts.methods.tagger import RefitTagger
 from healthposts.posts import Post
 from healthposts.scores import paired_test, score_spans
 from healthposts.scores.span_errors import KINDS, by_novelty, count_outcomes
@@ -68,9 +69,11 @@ def errors_by_kind(runs: Sequence[Run]) -> list[dict[str, Any]]:
 
 
 def seen_and_unseen(run: Run, split: Split) -> dict[str, list[Post]]:
-    """The run's test posts twice, divided by `by_novelty`. Each is judged by the training posts of its own fold."""
-    pairs = (pair for fold in split.folds for pair in zip(*by_novelty(fold.test, fold.train), strict=True))
-    by_id = {seen.id: (seen, unseen) for seen, unseen in pairs}
+    """The run's test posts twice, divided by `by_novelty`. Each is judged by what its own fold learnt from."""
+    by_id = {}
+    for fold in split.folds:
+        learnt = [*fold.train, *fold.dev] if isinstance(run.method, RefitTagger) else fold.train
+        by_id |= {pair[0].id: pair for pair in zip(*by_novelty(fold.test, learnt), strict=True)}
     return {name: [by_id[post.id][at] for post in run.posts] for at, name in enumerate(("seen", "unseen"))}
 
 

@@ -68,13 +68,14 @@ class EncoderTagger(EncoderMethod):
 
         lengths = [len(window) for window in windows]
         name = self.fit_name(train, dev)
-        self._details |= training.train(
-            self._network, lengths, loss_of, lambda: score_spans(dev, self.predict(dev)).f1, self, name
-        )
+        self._details |= training.train(self._network, lengths, loss_of, lambda: self._dev_f1(dev), self, name)
         return self
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         return self._tag(posts, self._pieces(posts)) if self.details and posts else []
+
+    def _dev_f1(self, dev: Sequence[Post]) -> float:
+        return score_spans(dev, self.predict(dev)).f1
 
     def _loss(self, logits: list["torch.Tensor"], targets: list["torch.Tensor"]) -> "torch.Tensor":
         """Summed over the words of some windows, given a row of logits and a tag for each token."""
@@ -123,6 +124,25 @@ class EncoderTagger(EncoderMethod):
             tags = self._decode(logits[pieces.first_token])
             predictions.append(Prediction(post.id, spans=spans_of(pieces.words, tags, labels)))
         return predictions
+
+
+class RefitTagger(EncoderTagger):
+    """For settings that are already chosen: learns from the development posts too, and keeps its last epoch."""
+
+    kind, version = "refit_tagger", 1
+
+    @property
+    def pretrained(self) -> str:
+        return f"{super().pretrained}+dev"
+
+    def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
+        super().fit([*train, *dev], dev)
+        del self._details["dev_f1"], self._details["history"]
+        return self
+
+    def _dev_f1(self, dev: Sequence[Post]) -> float:
+        """Nothing is held out, so every epoch ties, and the last is kept."""
+        return 0
 
 
 class SentenceTagger(EncoderTagger):

@@ -13,6 +13,7 @@ from healthposts.data.sentences import sentence_offsets
 from healthposts.errors import InputError
 from healthposts.experiment.datasets import Dataset, dataset_name
 from healthposts.methods.sentence_prompts import PromptedSentenceTagger
+from healthposts.methods.tagger import EncoderTagger, RefitTagger
 from healthposts.params.common import Names
 from healthposts.params.prompting import SpanParams
 from healthposts.params.work import FoldSize, Sizes, Work
@@ -21,7 +22,10 @@ USUAL_SENTENCE_WORDS = 15
 
 
 class LargerTagger(BaseModel):
-    """An encoder with training settings of its own. Those left unset are the study's."""
+    """An encoder with training settings of its own. Those left unset are the study's.
+
+    With `refit`, it is trained a second time, on the training and development posts together.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -30,6 +34,7 @@ class LargerTagger(BaseModel):
     min_steps: NonNegativeInt | None = None
     learning_rate: PositiveFloat | None = None
     batch_size: PositiveInt | None = None
+    refit: bool = False
 
 
 class RedoseNer(SpanParams):
@@ -44,16 +49,19 @@ class RedoseNer(SpanParams):
     drop_entity_free: bool = False
     """Whether sentence taggers and retrieval leave out the training sentences that hold no span, as the paper does."""
     larger_tagger: LargerTagger | None = None
-    """One more `tagger`, for the first corpus only, as `{model: ID, learning_rate: 5.0e-5, epochs: 3}`."""
+    """One more `tagger`, for the first corpus only, as `{model: ID, learning_rate: 5.0e-5, epochs: 3, refit: true}`."""
 
     @property
     def sentence_encoders(self) -> list[str]:
         return list(dict.fromkeys([*self.encoders, *self.biomedical_encoders]))
 
     @property
-    def larger_taggers(self) -> list[dict[str, Any]]:
-        """The settings of `larger_tagger`, if there is one."""
-        return [self.training | self.larger_tagger.model_dump(exclude_none=True)] if self.larger_tagger else []
+    def larger_taggers(self) -> list[EncoderTagger]:
+        """The methods that `larger_tagger` asks for."""
+        if self.larger_tagger is None:
+            return []
+        settings = self.training | self.larger_tagger.model_dump(exclude_none=True, exclude={"refit"})
+        return [EncoderTagger(**settings), *([RefitTagger(**settings)] if self.larger_tagger.refit else [])]
 
     @property
     def prompting(self) -> dict[str, Any]:
@@ -79,7 +87,7 @@ class RedoseNer(SpanParams):
         every, first = sum(map(len, sizes.values())), len(next(iter(sizes.values()), ()))
         for method, models, folds in (
             ("tagger", self.encoders, every),
-            ("tagger", [settings["model"] for settings in self.larger_taggers], first),
+            ("tagger", [each.model for each in self.larger_taggers], first),
             ("sentence_tagger", self.sentence_encoders, every),
             ("switch_flipped", self.sentence_encoders[:1], first),
             ("crf_tagger", self.sentence_encoders, every),

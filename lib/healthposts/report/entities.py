@@ -28,7 +28,7 @@ from healthposts.scores.agreement import annotators
 from healthposts.scores.span_errors import KINDS, outcomes
 
 WITHHELD = "No post is shown, because quote_posts is false."
-CONTEXT, MOST_STRINGS = 60, 15
+CONTEXT, MOST_STRINGS = 45, 15
 
 
 def redose_counts(study: Study) -> Html:
@@ -105,20 +105,22 @@ def dropping(rows: Sequence[Mapping[str, Any]]) -> Html:
 def f1_by_type(*frames: pd.DataFrame) -> Html:
     """F1 with its interval from what `Study.score` returned, with a column for each type and each way of pooling."""
     lines: dict[tuple[str, ...], dict[str, Any]] = {}
+    posts = {}
     for frame in frames:
         for row in frame.astype(object).where(frame.notna(), None).to_dict("records"):
             match, _, rate = row["metric"].rpartition("_")
             subset = (row.get("subset") or "").partition(" of ")[0]
             if rate == "f1":
+                posts[row["corpus"]] = row["n"]
                 line = lines.setdefault((row["corpus"], match, row["method"]), {"Failed": row["failed"] or None})
                 line[subset if subset.startswith("without") else row.get("label") or "All"] = _with_interval(row)
     columns = sorted({name: None for line in lines.values() for name in line}, key=_place_of_column)
     tables = []
-    for corpus in dict.fromkeys(corpus for corpus, _, _ in lines):
+    for corpus in posts:
         own = [(match, method, line) for (name, match, method), line in lines.items() if name == corpus]
         own.sort(key=lambda each: each[0] != "exact")
-        rows = [{corpus: method, "Match": match, **{c: line.get(c) for c in columns}} for match, method, line in own]
-        tables.append(table(rows))
+        rows = [{"Method": method, "Match": match, **{c: line.get(c) for c in columns}} for match, method, line in own]
+        tables.append(sentence(f"F1 on {posts[corpus]:,} test posts of {corpus}:") + table(rows))
     return stack(tables) if tables else note(NOTHING_RAN)
 
 
@@ -137,12 +139,12 @@ def winners(best: Sequence[Run], runs: Sequence[Run]) -> Html:
 def errors(rows: Sequence[Mapping[str, Any]], by: str = "method") -> Html:
     """What `errors_by_kind` counted, summed for each "method" or each "label"."""
     totals: dict[tuple[Any, ...], Counter[str]] = {}
-    for row in rows:
+    for row in _by_corpus(rows):
         totals.setdefault((row["corpus"], row["posts"], row[by]), Counter()).update({kind: row[kind] for kind in KINDS})
     return table(
         [
             {"Corpus": corpus, by.capitalize(): name, "Posts": posts, **{k.capitalize(): counts[k] for k in KINDS}}
-            for (corpus, posts, name), counts in sorted(totals.items(), key=lambda each: each[0][0], reverse=True)
+            for (corpus, posts, name), counts in totals.items()
         ]
     )
 
@@ -167,7 +169,7 @@ def error_examples(study: Study, runs: Sequence[Run], each: int = 2) -> Html:
 def novelty(rows: Sequence[Mapping[str, Any]]) -> Html:
     """What `recall_by_novelty` found, with seen and unseen strings side by side."""
     lines: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for row in sorted(rows, key=lambda row: row["corpus"], reverse=True):
+    for row in _by_corpus(rows):
         scope = {"Corpus": row["corpus"], "Method": row["method"], "Posts": row["posts"]}
         empty = dict.fromkeys(["Seen spans", "Seen: recall", "Unseen spans", "Unseen: recall"])
         name = row["strings"].capitalize()
@@ -204,6 +206,11 @@ def may_quote(study: Study, run: Run) -> bool:
     return study.params.quote_posts or run.dataset.is_sample
 
 
+def _by_corpus(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    order = [row["corpus"] for row in rows]
+    return sorted(rows, key=lambda row: order.index(row["corpus"]))
+
+
 def _place_of_column(name: str) -> tuple[bool, bool, bool]:
     return name == "Failed", name != "All", not name.startswith("without")
 
@@ -214,8 +221,8 @@ def _with_interval(row: Mapping[Any, Any]) -> Markup:
 
 def _in_context(text: str, *spans: Span | None) -> list[Markup]:
     """The same stretch of the text for each span, with that span marked."""
-    start = max(0, min(span.start for span in spans if span) - CONTEXT)
-    end = max(span.end for span in spans if span) + CONTEXT
-    opening, closing = "…" * (start > 0), "…" * (end < len(text))
+    start = text.rfind(" ", 0, max(0, min(span.start for span in spans if span) - CONTEXT)) + 1
+    end = f"{text} ".find(" ", min(len(text), max(span.end for span in spans if span) + CONTEXT))
+    opening, closing = "… " * (start > 0), " …" * (end < len(text))
     moved = [[Span(s.label, tuple((a - start, b - start) for a, b in s.fragments))] if s else [] for s in spans]
     return [opening + highlight(text[start:end], own) + closing for own in moved]

@@ -16,7 +16,7 @@ from healthposts.storage import read_record
 IDS_FILE, IDS_FORMAT = "healthposts_ids.json", 1
 
 # bioc's parser is not used here: it asserts on the relations and notes that we pass over, and loses fragment order.
-_ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,9} +\d{1,9}(?: *; *\d{1,9} +\d{1,9})*)(?:\s(.*))?")
+_ENTITY = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9}\s+\d{1,9}(?: *;\s*\d{1,9}\s+\d{1,9})*)(?:\s(.*))?")
 
 
 def brat_rows(source: Source) -> Iterator[Row]:
