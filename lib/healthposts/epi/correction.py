@@ -55,8 +55,8 @@ def corrected_effectiveness(authors: Sequence[Author], vaccination: Errors, test
     if not by_stratum:
         return NOT_ESTIMABLE
     vaccination, test = map(_states_seen, (vaccination, test))
-    figures = correct_tables(np.array(list(by_stratum.values())), vaccination, test, np.random.default_rng(seed))
-    return Effectiveness(*map(float, figures))
+    tables = np.array(list(by_stratum.values()))
+    return Effectiveness(*correct_tables(tables, vaccination, test, np.random.default_rng(seed)).tolist())
 
 
 def correct_tables(

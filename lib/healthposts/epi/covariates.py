@@ -17,7 +17,8 @@ MISSING = "(missing)"
 # A column with more different numbers than this is a quantity, and is cut into bands.
 MOST_CODES, BANDS, MOST_CATEGORIES = 10, 5, 100
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "<na>", "null", "-", "?"}
-_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:e[+-]\d\d)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 def with_covariates(posts: Sequence[Post], names: Sequence[str], source: Source) -> list[Post]:
@@ -34,7 +35,12 @@ def _categories(posts: Sequence[Post], name: str, source: Source) -> list[str]:
     column = next((column for column in present if name_key(column) == name_key(name)), None)
     if column is None:
         raise source.error(f"the covariate {name!r} is not among its other columns: {listing(present) or 'none'}.")
-    cells = [_tidied(as_text(post.extra.get(column))) for post in posts]
+    typed = [plain_form(as_text(post.extra.get(column))) for post in posts]
+    if unclear := next(filter(_THOUSANDS.fullmatch, typed), None):
+        raise source.error(
+            f"in the covariate {name!r}, {unclear} could be thousands or decimals. Write it without a comma."
+        )
+    cells = list(map(_tidied, typed))
     first = {post.author: cell for post, cell in zip(posts[::-1], cells[::-1], strict=True) if cell}
     cells = [cell or first.get(post.author, "") for post, cell in zip(posts, cells, strict=True)]
     authors = Counter(cell for _, cell in {(p.author, cell) for p, cell in zip(posts, cells, strict=True)} if cell)
@@ -49,9 +55,8 @@ def _categories(posts: Sequence[Post], name: str, source: Source) -> list[str]:
     return [cell or MISSING for cell in cells]
 
 
-def _tidied(cell: str) -> str:
-    """Case and spacing make no difference, nor how a number is written."""
-    value = plain_form(cell)
+def _tidied(value: str) -> str:
+    """How a number or a blank is written makes no difference."""
     if _NUMBER.fullmatch(value):
         return np.format_float_positional(float(value.replace(",", ".")), trim="-")
     return "" if value in _NO_VALUE else value

@@ -51,7 +51,8 @@ NOT_ESTIMABLE = Effectiveness(math.nan, math.nan, math.nan)
 
 def from_log_odds(log_ratio: float, error: float) -> Effectiveness:
     """Effectiveness from the logarithm of an odds ratio and its standard error."""
-    return Effectiveness(*(1 - math.exp(log_ratio + z * error) for z in (0, Z_95, -Z_95)))
+    estimate, low, high = (1 - math.exp(log_ratio + z * error) for z in (0, Z_95, -Z_95))
+    return Effectiveness(estimate, low, high)
 
 
 def vaccine_effectiveness(*, vac_pos: float, unvac_pos: float, vac_neg: float, unvac_neg: float) -> Effectiveness:

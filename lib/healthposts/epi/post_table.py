@@ -70,8 +70,8 @@ def read_post_table(
             raise source.error(f"no post has its {need}. Name the column in read_options, as {{{need}_column: NAME}}.")
     if damaged := next((post.author for post in posts if _ROUNDED.fullmatch(post.author or "")), None):
         raise source.error(f"a spreadsheet has rounded the author {damaged}, merging people. Export authors as text.")
-    whole = [post for post in posts if post.author and post.date]
-    distinct = list({(post.author, post.date, plain_form(post.text)): post for post in whole[::-1]}.values())[::-1]
+    whole = with_covariates([post for post in posts if post.author and post.date], covariates, source)
+    distinct = list({(post.author, post.date, plain_form(post.text)): post for post in whole}.values())
     tests = Counter(flu_season(day_of(post)) for post in distinct if concerns(post, TEST))
     if not tests:
         raise source.error("none of its posts with an author and a date is about a flu test.")
@@ -81,7 +81,7 @@ def read_post_table(
         raise source.error(f"it has no post about a test in the season of {season}. Its seasons: {seasons}.")
     if len(tests) > 1:
         notes.append(f"Posts about tests, by season: {seasons}. The parameter `season` chooses another.")
-    kept = [post for post in with_covariates(distinct, covariates, source) if flu_season(day_of(post)) == season]
+    kept = [post for post in distinct if flu_season(day_of(post)) == season]
     left_out = {
         "no author or no date": len(posts) - len(whole),
         "repeated rows": len(whole) - len(distinct),

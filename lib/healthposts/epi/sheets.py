@@ -1,22 +1,20 @@
 """The spreadsheets of an estimate: the validation sample, out and back again, and the list of authors."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from healthposts.data.columns import name_key
 from healthposts.data.formats import iter_rows, reader_for
-from healthposts.data.formats.delimited import guarded
 from healthposts.data.source import Source, listing
 from healthposts.epi.cohort import Author, ByTask
 from healthposts.epi.filters import TASKS
 from healthposts.epi.validation import Entry
+from healthposts.labelling import sheets
 from healthposts.labelling.cells import as_text
-from healthposts.posts import Post, encodable, plain_form
+from healthposts.posts import Post, plain_form
 from healthposts.prompting import load_task
-from healthposts.storage import fingerprint, write_atomically
+from healthposts.storage import fingerprint
 
 COLUMNS = ("id", "task", "date", "text", "label", "stratum", "stratum_size")
 READ_BACK = ("id", "label", "stratum", "stratum_size")
@@ -33,9 +31,7 @@ def write_sheet(entries: Sequence[Entry], folder: Path) -> Path | None:
         return None
     rows = [(_key(e.task, e.post), e.task, e.post.date, e.post.text, "", e.stratum, e.stratum_size) for e in entries]
     path = folder / f"validation-{fingerprint(rows)[:8]}.csv"
-    if not path.exists():
-        _write_table(path, [COLUMNS, *rows])
-    return path
+    return sheets.write_sheet(path, COLUMNS, (list(map(as_text, row)) for row in rows))
 
 
 def read_sheet(path: str | Path, picked: ByTask) -> list[Entry]:
@@ -68,14 +64,15 @@ def read_sheet(path: str | Path, picked: ByTask) -> list[Entry]:
     return list(entries.values())
 
 
-def write_authors(authors: Sequence[Author], folder: Path) -> Path | None:
-    """A row per author, for an analysis of the user's own."""
+def write_authors(authors: Sequence[Author], folder: Path) -> None:
+    """A row per author, for an analysis of the user's own. An earlier run's list is removed, even if there are none."""
+    path = folder / "authors.csv"
+    path.unlink(missing_ok=True)
     if not authors:
-        return None
+        return
     header = ("author", "test_date", "result", "vaccination", "counted", *authors[0].test_post.extra)
     rows = [(a.name, a.tested, a.result, a.status, a.counted, *a.test_post.extra.values()) for a in authors]
-    _write_table(path := folder / "authors.csv", [header, *rows])
-    return path
+    sheets.write_sheet(path, header, (list(map(as_text, row)) for row in rows))
 
 
 def _key(task: str, post: Post) -> str:
@@ -93,10 +90,3 @@ def _check_strata(entries: Sequence[Entry], source: Source) -> None:
                 f"the strata of {task} are incomplete, or have more than one size: {listing(names) or 'none'}. "
                 "Keep the rows of one sheet, also those without a label."
             )
-
-
-def _write_table(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    table = io.StringIO()
-    csv.writer(table).writerows([guarded(as_text(cell)) for cell in row] for row in rows)
-    # The byte-order mark is for Excel.
-    write_atomically(path, "\ufeff" + encodable(table.getvalue()))

@@ -58,8 +58,8 @@ def draw_sample(authors: Sequence[Author], size: int, seed: int) -> list[Entry]:
         for done, members in enumerate(sorted(strata.values(), key=len)):
             share = min(len(members), (size - len(drawn)) // (len(strata) - done))
             drawn += [(each, f"{numbers[done]} of {len(strata)}", len(members)) for each in rng.sample(members, share)]
-        for author, *stratum in rng.sample(drawn, len(drawn)):
-            entries += [Entry(task, post, *stratum) for post in sorted(author.posts[task], key=day_of)]
+        for author, stratum, total in rng.sample(drawn, len(drawn)):
+            entries += [Entry(task, post, stratum, total) for post in sorted(author.posts[task], key=day_of)]
     return entries
 
 

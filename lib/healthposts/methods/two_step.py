@@ -127,6 +127,14 @@ class TwoStepPrompted(TwoSteps, PromptedClassifier):
         each = (self.step(name).estimate(train_posts, dev_posts, test_posts, words_per_post) for name in STEPS)
         return dict(sum(map(Counter, each), Counter()))
 
+    def _save_state(self, folder: Path) -> None:
+        super()._save_state(folder)
+        PromptedClassifier._save_state(self, folder)
+
+    def _load_state(self, folder: Path) -> None:
+        super()._load_state(folder)
+        PromptedClassifier._load_state(self, folder)
+
 
 def flu_prompted(task: str, *, two_steps: bool = True, **settings: Any) -> PromptedClassifier:
     """The prompted classifier for a flu task: test results take two steps, and vaccination one."""

@@ -116,9 +116,8 @@ class FluVe(LabelParams):
     def usage_of(self, method: str, llm: ModelSpec, fold: FoldSize) -> dict[str, int]:
         if method == "one_step" and fold.task != TEST:
             return {}
-        shots = 0 if method.startswith("zero_shot") else self.shots
-        strategy = {"shots": shots, "reasoning": not method.endswith("shot"), "two_steps": method != "one_step"}
-        prompted = flu_prompted(fold.task, llm=llm, **strategy, **self.prompting)
+        strategy = {"shots": 0 if method.startswith("zero") else self.shots, "reasoning": not method.endswith("shot")}
+        prompted = flu_prompted(fold.task, two_steps=method != "one_step", llm=llm, **self.prompting | strategy)
         return prompted.estimate(fold.train, fold.dev, fold.test, fold.words)
 
     def work(self, sizes: Sizes) -> Work:

@@ -48,7 +48,7 @@ def weekly(posts: PostTable, weeks: Sequence[Week], min_authors: int) -> Figure 
         _band(ax, _frame({week.ending: week.effectiveness for week in weeks}), marker="o", markersize=3)
         _mark_truth(ax.axhline, posts.true_effectiveness)
         ax.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator(), show_offset=False))
-        ax.set(xlabel="Week ending", ylabel="Effectiveness so far, 95% interval")
+        ax.set(xlabel="Week ending", ylabel="Effectiveness so far")
         ax.set_title(_title(posts), loc="left")
         ends = (
             f"{week.ending}, {week.authors:,} authors: {week.effectiveness}" for week in (estimable[0], estimable[-1])
@@ -61,14 +61,14 @@ def selection(posts: PostTable, estimate: Effectiveness) -> Figure | Html:
     if not estimate.estimable:
         return note(NOT_ESTIMABLE)
     erasing = 1 / (1 - estimate.estimate)
-    factors = np.geomspace(min(0.5, erasing / 1.3), max(2, erasing * 1.3), 60)
+    factors = np.geomspace(min(0.5, erasing / 1.3), max(2, erasing * 1.5), 60)
     with canvas(3) as figure:
         ax = figure.subplots()
         _band(ax, _frame({factor: estimate.allowing_for(factor) for factor in factors}))
         ax.scatter([1, erasing], [estimate.estimate, 0], color=[PALETTE[0], PALETTE[3]], zorder=3)
         for words, at in (("as estimated", (1, estimate.estimate)), (f"erased at {erasing:.2f}×", (erasing, 0))):
             ax.annotate(words, at, xytext=(6, 6), textcoords="offset points")
-        ax.set(xscale="log", ylabel="True effectiveness, 95% interval")
+        ax.set(xscale="log", ylabel="True effectiveness")
         ax.set_xlabel("How many times as readily unvaccinated cases post as vaccinated cases")
         ax.xaxis.set(major_locator=LogLocator(subs=(1, 1.5, 2, 3, 5, 7)), minor_formatter=NullFormatter())
         ax.xaxis.set_major_formatter(FuncFormatter(lambda factor, _: f"{factor:g}×"))
@@ -117,10 +117,10 @@ def unequal_errors(by_error: Mapping[float, Mapping[str, Estimates]], in_control
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_formatter(PercentFormatter(1, decimals=0))
         ax.set(xlabel=f"Vaccination misread among cases (among controls: {in_controls:.0%})", xticks=list(by_error))
-        ax.set_ylabel("Median, and middle 95% of seasons")
+        ax.set_ylabel("Estimated effectiveness")
         ax.set_title(f"Simulated seasons; the dashed line is the true {truth:.0%}", loc="left")
         medians = rows.groupby(["method", "error"])["value"].median().reset_index().to_dict("records")
-        spoken = "; ".join("{method} {value:.0%} at {error:.0%}".format(**row) for row in medians)
+        spoken = "; ".join("{method} {value:.0%} at {error:.0%}".format_map(row) for row in medians)
         return finish(figure, f"Simulated estimates of a true {truth:.0%}, by the error rate among cases: {spoken}.")
 
 

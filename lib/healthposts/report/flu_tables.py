@@ -18,6 +18,7 @@ from healthposts.experiment import Dataset, Run
 from healthposts.experiment.claims import describe
 from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
 
+_SCORE = Markup("{:.3f}<br><small>{:.2f} to {:.2f}</small>")
 NO_AUTHORS = "No authors were placed, so there is nothing to show here."
 NO_CLASSIFIERS = (
     "No estimate is made. The method that `classifier` names has to run on a corpus for each task, and each corpus "
@@ -47,7 +48,7 @@ def label_scores(frame: pd.DataFrame) -> Html:
         for row in scores.to_dict("records"):
             line = rows.setdefault(row["method"], {"Method": row["method"], "Failed": row["failed"] or None})
             heading = Markup("-<br>").join(row["label"].split("-"))
-            line[heading] = Markup("{value:.3f}<br><small>{low:.2f} to {high:.2f}</small>").format(**row)
+            line[heading] = _SCORE.format(row["value"], row["low"], row["high"])
         parts += [sentence(f"F1 on {scores['n'].iloc[0]:,} test posts of {corpus}:"), table(list(rows.values()))]
     return stack(parts)
 
@@ -104,9 +105,9 @@ def strata(authors: Sequence[Author]) -> Html:
 def sheet(path: Path | None, given: str | None, quote_posts: bool) -> Html:
     """Where the validation sample is."""
     if given:
-        return sentence(f"The validated sample is read from {given}")
+        return sentence(f"The validated sample is read from {Path(given).name}.")
     if path:
-        return sentence(f"The sample is in {path}")
+        return sentence(f"The sample is {path.name}, in this study's folder.")
     return note(
         "No sample was written: " + ("no author has posts for both tasks." if quote_posts else "quote_posts is false.")
     )
@@ -134,14 +135,16 @@ def validated(by_task: Mapping[str, Validated]) -> Html:
 
 
 def seasons(by_method: Mapping[str, Estimates]) -> Html:
-    rows = []
-    for name, each in by_method.items():
-        summary = each.summary()
-        figures = {
-            "Mean estimate": "{mean:.1%}",
-            "Bias": "{bias:+.1%}",
-            "Intervals that hold the truth": "{coverage:.1%}",
-        }
-        shown = {heading: form.format(**summary) if summary["seasons"] else None for heading, form in figures.items()}
-        rows.append({"Simulated": name, "Estimable seasons": summary["seasons"], **shown})
-    return table(rows)
+    summaries = {name: each.summary() for name, each in by_method.items() if len(each.estimate)}
+    return table(
+        [
+            {
+                "Estimate": name,
+                "Estimable seasons": summary["seasons"],
+                "Mean": f"{summary['mean']:.1%}",
+                "Bias": f"{summary['bias']:+.1%}".replace("%", " points"),
+                "Intervals that hold the truth": f"{summary['coverage']:.1%}",
+            }
+            for name, summary in summaries.items()
+        ]
+    )
