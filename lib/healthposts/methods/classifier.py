@@ -26,7 +26,7 @@ MOST_WINDOWS = 8
 class EncoderClassifier(EncoderMethod):
     """Averages the logits of a window's tokens. Over the windows of a long post, the strongest evidence counts."""
 
-    kind, version = "encoder_classifier", 1
+    kind, version = "encoder_classifier", 2
 
     def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
         import torch
@@ -53,7 +53,8 @@ class EncoderClassifier(EncoderMethod):
             return score_labels(dev, label_posts(dev, labels, self._logits(dev_windows))).f1
 
         lengths = [sum(map(len, windows)) for windows in examples]
-        self._details |= training.train(self._network, lengths, loss_of, dev_f1, self, self.fit_name(train, dev))
+        with self._network.learning_only(chain(*examples)):
+            self._details |= training.train(self._network, lengths, loss_of, dev_f1, self, self.fit_name(train, dev))
         self._details["scale"] = calibrating_scale(dev, labels, self._logits(dev_windows))
         return self
 

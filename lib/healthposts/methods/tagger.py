@@ -33,7 +33,7 @@ class Pieces(NamedTuple):
 class EncoderTagger(EncoderMethod):
     """Tags each word from its first token, and learns every span type in the training posts."""
 
-    kind, version, finds_spans = "encoder_tagger", 1, True
+    kind, version, finds_spans = "encoder_tagger", 2, True
 
     def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
         import torch
@@ -68,7 +68,8 @@ class EncoderTagger(EncoderMethod):
 
         lengths = [len(window) for window in windows]
         name = self.fit_name(train, dev)
-        self._details |= training.train(self._network, lengths, loss_of, lambda: self._dev_f1(dev), self, name)
+        with self._network.learning_only(windows):
+            self._details |= training.train(self._network, lengths, loss_of, lambda: self._dev_f1(dev), self, name)
         return self
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:

@@ -43,9 +43,6 @@ def train(
     epochs = max(schedule.epochs, math.ceil(schedule.min_steps / steps_per_epoch))
     weights = {key: weight for key, weight in network.named_parameters() if weight.requires_grad}
     device = next(iter(weights.values())).device
-    for weight in weights.values():
-        # Sparse gradients are added into these, so the optimizer sees only dense ones.
-        weight.grad = torch.zeros_like(weight)
     optimizer = torch.optim.AdamW(weights.values(), fused=True)
     scaler = torch.amp.GradScaler(device.type, enabled=training_precision(device) == torch.float16)
     checkpoint = Checkpoint(name or uuid.uuid4().hex, weights, optimizer)
@@ -65,7 +62,7 @@ def train(
         optimizer.param_groups[0]["lr"] = schedule.learning_rate * _rate_factor(at.step, epochs * steps_per_epoch)
         scaler.step(optimizer)
         scaler.update()
-        optimizer.zero_grad(set_to_none=False)
+        optimizer.zero_grad()
         return total.item()
 
     batches = (batch for _ in range(epochs) for batch in shuffled_batches(lengths, schedule.batch_size, rng))
