@@ -14,16 +14,16 @@ for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
     os.environ.setdefault(_cache, "64")
 
 
-def _product(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-    product: torch.Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
-    return product
+def product(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    result: torch.Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    return result
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
         ctx.save_for_backward(rows, weight)
-        return _product(rows, weight, bias)
+        return product(rows, weight, bias)
 
     @staticmethod
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
@@ -31,8 +31,8 @@ class _Product(torch.autograd.Function):
         for_rows, for_weight, for_bias = ctx.needs_input_grad
         flat = gradient.reshape(-1, gradient.shape[-1])
         return (
-            _product(gradient, weight.T) if for_rows else None,
-            _product(flat.T, rows.reshape(-1, rows.shape[-1]).T) if for_weight else None,
+            product(gradient, weight.T) if for_rows else None,
+            product(flat.T, rows.reshape(-1, rows.shape[-1]).T) if for_weight else None,
             flat.sum(dim=0) if for_bias else None,
         )
 
@@ -41,13 +41,17 @@ class OneDnnLinear(torch.nn.Linear):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if torch.is_autocast_enabled("cpu"):
             return super().forward(input)
-        product = _Product.apply if torch.is_grad_enabled() else _product
-        return product(input, self.weight, self.bias)
+        multiply = _Product.apply if torch.is_grad_enabled() else product
+        return multiply(input, self.weight, self.bias)
+
+
+def has_onednn() -> bool:
+    return platform.machine().lower() in {"x86_64", "amd64"} and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 def speed_up_linear_layers(network: torch.nn.Module) -> None:
     """Switch the fp32 linear layers that are on the CPU to oneDNN. Their weights and results stay the same."""
-    if platform.machine().lower() in {"x86_64", "amd64"} and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+    if has_onednn():
         for module in network.modules():
             if type(module) is torch.nn.Linear and module.weight.dtype == torch.float32 and module.weight.is_cpu:
                 module.__class__ = OneDnnLinear

@@ -1,8 +1,14 @@
 """Language models with random weights, small enough to build in a test, saved as a user's folder would be."""
 
+import pytest
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
+
+from healthposts.device import best_device
+from healthposts.linear import has_onednn
+
+needs_int8 = pytest.mark.skipif(not has_onednn() or best_device().type != "cpu", reason="needs an x86 CPU, and no GPU")
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FLAN = "google/flan-t5-small"

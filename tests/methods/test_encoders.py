@@ -3,11 +3,12 @@ import random
 
 import pytest
 import torch
+from llm.tiny_models import needs_int8
 from transformers import BertweetTokenizer, RobertaConfig, RobertaModel
 
-from healthposts import HealthpostsError, InputError, Post, Span, load_model, score_labels, score_spans
+from healthposts import HealthpostsError, InputError, Post, Span, label_file, load_model, score_labels, score_spans
 from healthposts.linear import speed_up_linear_layers
-from healthposts.methods import EncoderClassifier, EncoderTagger
+from healthposts.methods import EncoderClassifier, EncoderTagger, Svm
 
 FILLER = ["today", "was", "long", "and", "we", "took", "the", "bus", "home", "again", "before", "dinner"]
 QUICK = {"epochs": 2, "batch_size": 8, "learning_rate": 2e-4, "max_tokens": 32}
@@ -72,6 +73,32 @@ def test_a_post_gets_the_same_answer_alone_and_beside_others(classifier):
         classifier.predict([Post("ok", "ok"), *TEST, Post("l", LONG)]),
     )
     assert (alone.label, alone.score) == (together[0].label, pytest.approx(together[0].score, abs=1e-5))
+
+
+@needs_int8
+def test_int8_is_close_and_owes_nothing_to_a_posts_neighbours(classifier, tagger, tmp_path):
+    classifier.save(tmp_path / "classifier")
+    tagger.save(tmp_path / "tagger")
+    fast, posts = load_model(tmp_path / "classifier", "int8"), [*TEST, Post("long", LONG), Post("empty", "")]
+    together = fast.predict(posts)
+    alone = [fast.predict([post])[0].score for post in posts]
+    assert [each.score for each in together] == pytest.approx(alone, abs=1e-6)
+    assert together != classifier.predict(posts)
+    assert score_labels(TEST, together[: len(TEST)]).f1 == 1
+    assert load_model(tmp_path / "tagger", "int8").predict(TEST) == tagger.predict(TEST)
+    with pytest.raises(InputError, match="cannot be saved"):
+        fast.save(tmp_path / "again")
+
+
+@needs_int8
+def test_a_file_is_labelled_in_int8_and_the_summary_says_so(classifier, tmp_path):
+    classifier.save(tmp_path / "model")
+    (tmp_path / "posts.txt").write_text("\n".join(post.text for post in TEST), encoding="utf-8")
+    summary = label_file(tmp_path / "posts.txt", tmp_path / "model", tmp_path / "out.jsonl", precision="int8")
+    assert summary.labels == {"Yes": 8, "No": 8} and "ran in int8" in str(summary)
+    Svm().fit(TRAIN, DEV).save(tmp_path / "svm")
+    with pytest.raises(InputError, match="for saved encoders"):
+        label_file(tmp_path / "posts.txt", tmp_path / "svm", tmp_path / "svm.jsonl", precision="int8")
 
 
 def test_empty_input_is_no_fault(classifier, tagger):

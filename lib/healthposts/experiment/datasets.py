@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from healthposts.data import CATALOGUE, Corpus, load_corpus
-from healthposts.data.fingerprint import posts_fingerprint as posts_fingerprint
 from healthposts.data.splits import sample_posts
 from healthposts.errors import InputError, InputWarning
 from healthposts.posts import Post, Span

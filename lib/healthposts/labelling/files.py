@@ -22,6 +22,7 @@ from healthposts.labelling.models import Chain, ModelName, open_chain
 from healthposts.labelling.summary import Summary
 from healthposts.labelling.tables import table_for
 from healthposts.methods import Method
+from healthposts.methods.loading import Precision, set_precision
 from healthposts.methods.prompted import Prompted
 from healthposts.storage import fingerprint
 
@@ -36,6 +37,7 @@ def label_file(
     *,
     task: str | Path | Sequence[str | Path] = (),
     topic: str | None = None,
+    precision: Precision = "full",
     limit: int | None = None,
     engine: Literal["local", "ray"] = "local",
     ray_address: str | None = None,
@@ -54,16 +56,16 @@ def label_file(
     table = table_for(out, export.source)
     export.check_columns()
     chain = open_chain(_listed(model), _listed(task), topic)
-    key = fingerprint([export.source.path.resolve(), export.source.options, limit, chain.key])[:32]
+    key = fingerprint([export.source.path.resolve(), export.source.options, limit, chain.key, precision])[:32]
     destination = Destination(out, export.source.path, overwrite, key)
     for row in _progress("Reading", None, export.rows(table.nests)):
         table.note(row)
-    summary = Summary(out, _new_columns(chain.models, table.columns))
+    summary = Summary(out, _new_columns(chain.models, table.columns), precision)
     with stored_work(key) as work:
         destination.check_writable()
         with _progress("Labelling", table.rows) as bar:
             batches = _Batches(export, chain, work, bar)
-            for digest, answers in _label(batches.unfinished(), chain.models, engine, ray_address):
+            for digest, answers in _label(batches.unfinished(), chain.models, precision, engine, ray_address):
                 work.store(digest, answers)
                 bar.update(batches.sizes[digest])
         summary.resumed = batches.resumed
@@ -101,16 +103,21 @@ class _Batches:
 
 
 def _label(
-    batches: Iterator[tuple[str, str]], models: Sequence[Method], engine: str, ray_address: str | None
+    batches: Iterator[tuple[str, str]],
+    models: Sequence[Method],
+    precision: Precision,
+    engine: str,
+    ray_address: str | None,
 ) -> Iterator[tuple[str, str]]:
     if engine == "ray":
         from healthposts.experiment.engine import llm_stays_here
         from healthposts.labelling.on_ray import label_on_ray
 
         if not any(map(llm_stays_here, models)):
-            return label_on_ray(batches, models, ray_address)
+            return label_on_ray(batches, models, precision, ray_address)
         notice = "Ray is not used: an LLM behind a server, or in a folder on this machine, is run from this process."
         warnings.warn(notice, InputWarning, stacklevel=3)
+    set_precision(models, precision)
     return ((digest, label_batch(batch, models)) for digest, batch in batches)
 
 

@@ -10,19 +10,23 @@ from healthposts.cluster import connected, unzip, zipped
 from healthposts.experiment.engine import resources_for
 from healthposts.labelling.batches import label_batch
 from healthposts.methods import Method, load_model
+from healthposts.methods.loading import Precision, set_precision
 
 # Workers that may be lost in a row while loading the models, before the fault is taken to be the models'.
 LOSSES_WHILE_LOADING = 3
 
 
 def label_on_ray(
-    batches: Iterable[tuple[str, str]], models: Sequence[Method], address: str | None
+    batches: Iterable[tuple[str, str]], models: Sequence[Method], precision: Precision, address: str | None
 ) -> Iterator[tuple[str, str]]:
     """Takes (digest, batch) and gives (digest, answers), in the order in which they finish."""
     import pyarrow
     import ray
     import ray.data
 
+    packed = list(map(_packed, models))
+    # A precision that does not suit the models is refused here, and not by each worker.
+    set_precision(models, precision)
     with connected(address):
         # The driver owns these, so the loss of a worker loses none. Ray moves them to disk as its store fills.
         blocks: list[Any] = [
@@ -43,7 +47,7 @@ def label_on_ray(
             _Worker,
             batch_size=None,
             batch_format="pyarrow",
-            fn_constructor_args=([ray.put(_packed(model)) for model in models],),
+            fn_constructor_args=([ray.put(each) for each in packed], precision),
             compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=workers, max_size=workers),
             **needs,
         )
@@ -58,7 +62,7 @@ def _packed(model: Method) -> bytes:
 
 
 class _Worker:
-    def __init__(self, packed_models: Sequence[Any]) -> None:
+    def __init__(self, packed_models: Sequence[Any], precision: Precision) -> None:
         import ray
 
         self._models = []
@@ -66,6 +70,7 @@ class _Worker:
             with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
                 unzip(ray.get(packed), Path(folder))
                 self._models.append(load_model(folder))
+        set_precision(self._models, precision)
 
     def __call__(self, table: Any) -> Any:
         answers = [label_batch(batch, self._models) for batch in table["batch"].to_pylist()]

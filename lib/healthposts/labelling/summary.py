@@ -17,6 +17,7 @@ class Summary:
 
     out: Path
     columns: dict[str, str]
+    precision: str = "full"
     resumed: int = 0
     labelled: int = 0
     failed: int = 0
@@ -60,6 +61,8 @@ class Summary:
             cost = llm.cost(sent, received)
             price = "" if cost is None else f", costing {cost:,.2f} at your prices"
             lines.append(f"{llm.name}: {spent['requests']:,} requests, {sent:,} tokens in and {received:,} out{price}")
+        if self.precision != "full":
+            lines.append(f"The encoders ran in {self.precision}.")
         if self.resumed:
             lines.append(f"{self.resumed:,} rows had been finished by an earlier run.")
         if self.first_error:

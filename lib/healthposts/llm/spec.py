@@ -42,7 +42,7 @@ class ModelSpec(BaseModel):
     api_key_env: str | None = None
     temperature: float = Field(default=0.0, ge=0, le=2)
     top_p: float = Field(default=1.0, gt=0, le=1)
-    precision: Literal["full", "4bit"] = "full"
+    precision: Literal["full", "int8", "4bit"] = "full"
     adapter: str | None = None
     input_price: float | None = Field(default=None, ge=0)
     output_price: float | None = Field(default=None, ge=0)
@@ -110,7 +110,7 @@ class ModelSpec(BaseModel):
     def name(self) -> str:
         """A short name for tables: the last part of the id, with the adapter and precision if there are any."""
         parts = [re.split(r"[/\\]", path.rstrip("/\\"))[-1] for path in (self.model_id, self.adapter) if path]
-        return "+".join(parts) + (" (4-bit)" if self.precision == "4bit" else "")
+        return "+".join(parts) + {"full": "", "int8": " (int8)", "4bit": " (4-bit)"}[self.precision]
 
     @property
     def is_local(self) -> bool:

@@ -1,25 +1,47 @@
-"""Ways to label posts. Each has `fit(train, dev)`, `predict(posts)` and `save(folder)`."""
+"""Ways to label posts. Each has `fit(train, dev)`, `predict(posts)` and `save(folder)`.
+
+`load_model` knows the kinds that are imported here.
+"""
 
 from healthposts.methods.base import Method
+from healthposts.methods.bilstm import BiLstmTagger
 from healthposts.methods.classifier import EncoderClassifier
+from healthposts.methods.dated import DatedEncoder
+from healthposts.methods.digit import DigitClassifier
 from healthposts.methods.loading import load_model
+from healthposts.methods.matched import Decoy, MatchedTagger
+from healthposts.methods.positives import PositivesTagger
 from healthposts.methods.prompted import PromptedClassifier, PromptedTagger
 from healthposts.methods.reasoning import ReasoningClassifier
+from healthposts.methods.sentence_prompts import PromptedSentenceTagger
 from healthposts.methods.svm import Svm
-from healthposts.methods.tagger import EncoderTagger
+from healthposts.methods.tagger import CrfTagger, EncoderTagger, RefitTagger, SentenceTagger
 from healthposts.methods.trivial import Lexicon, SameLabel
 from healthposts.methods.tuned import TunedLlm
+from healthposts.methods.two_step import TwoStepEncoder, TwoStepPrompted
 
 __all__ = [
+    "BiLstmTagger",
+    "CrfTagger",
+    "DatedEncoder",
+    "Decoy",
+    "DigitClassifier",
     "EncoderClassifier",
     "EncoderTagger",
     "Lexicon",
+    "MatchedTagger",
     "Method",
+    "PositivesTagger",
     "PromptedClassifier",
+    "PromptedSentenceTagger",
     "PromptedTagger",
     "ReasoningClassifier",
+    "RefitTagger",
     "SameLabel",
+    "SentenceTagger",
     "Svm",
     "TunedLlm",
+    "TwoStepEncoder",
+    "TwoStepPrompted",
     "load_model",
 ]

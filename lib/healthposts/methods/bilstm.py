@@ -62,7 +62,12 @@ class BiLstmTagger(Method, Schedule):
             return torch.nn.functional.cross_entropy(logits, truth, reduction="sum") / words_per_post
 
         self._details |= training.train(
-            self._network, lengths, loss_of, lambda: score_spans(dev, self.predict(dev)).f1, self, self.fit_name(train, dev)
+            self._network,
+            lengths,
+            loss_of,
+            lambda: score_spans(dev, self.predict(dev)).f1,
+            self,
+            self.fit_name(train, dev),
         )
         return self
 

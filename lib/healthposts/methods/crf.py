@@ -6,7 +6,7 @@ from typing import Self
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+from torch.nn.utils.rnn import pack_sequence, pad_sequence, unpack_sequence
 
 from healthposts.methods.network import Network
 from healthposts.methods.tags import OUTSIDE, allowed_steps
@@ -73,6 +73,6 @@ class CrfNetwork(Network):
 
     def _features(self, states: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
         # Packing keeps the backward direction from reading padding.
-        packed = pack_padded_sequence(self.dropout(states).float(), list(lengths), True, enforce_sorted=False)
+        packed = pack_sequence(list(self.dropout(states).float().split(list(lengths))), enforce_sorted=False)
         with torch.autocast(states.device.type, enabled=False):
-            return pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0]
+            return torch.cat(unpack_sequence(self.lstm(packed)[0]))

@@ -29,6 +29,10 @@ class EncoderMethod(Method, Schedule):
     def revisions(self) -> dict[str, str]:
         return {self.model: model_revision(self.model)}
 
+    def use_int8(self) -> None:
+        """Predict faster from now on, and slightly less exactly."""
+        self._network.use_int8()
+
     def _network_class(self) -> "type[Network]":
         from healthposts.methods.network import Network
 

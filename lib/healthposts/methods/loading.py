@@ -1,16 +1,36 @@
 """Opening saved models."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from healthposts.errors import InputError
 from healthposts.methods.base import MODEL_FILE, MODEL_FORMAT, Method
+from healthposts.methods.encoder import EncoderMethod
 from healthposts.storage import read_record
 
+Precision = Literal["full", "int8"]
 
-def load_model(folder: str | Path) -> Method:
+
+def load_model(folder: str | Path, precision: Precision = "full") -> Method:
     """Open what any method's `save` wrote, ready to `predict`. No code in the folder is run."""
-    folder = Path(folder).expanduser()
+    model = _restore(Path(folder).expanduser())
+    set_precision([model], precision)
+    return model
+
+
+def set_precision(models: Sequence[Method], precision: Precision) -> None:
+    """Switch the encoders among the models to int8, if that is asked for."""
+    if precision not in get_args(Precision):
+        raise InputError(f"precision= must be full or int8, not {precision!r}.")
+    if precision == "int8":
+        if not (encoders := [model for model in models if isinstance(model, EncoderMethod)]):
+            raise InputError("precision= is for saved encoders. Write an LLM as {model: hf:ID, precision: int8}.")
+        for encoder in encoders:
+            encoder.use_int8()
+
+
+def _restore(folder: Path) -> Method:
     record = read_saved(folder)
     classes = {getattr(each, "kind", None): each for each in _descendants(Method)}
     if record.get("kind") not in classes.keys() - {None}:

@@ -10,11 +10,13 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
+from healthposts import int8
 from healthposts.device import best_device
 from healthposts.dropout import FourAtOnceDropout, speed_up_dropout
 from healthposts.errors import InputError
 from healthposts.hub import quiet_transformers
 from healthposts.linear import speed_up_linear_layers
+from healthposts.methods import packing
 from healthposts.methods.training import within_budget
 
 HEAD_FILE = "head.safetensors"
@@ -40,6 +42,7 @@ class Network(torch.nn.Module):
         self.to(best_device()).eval()
         speed_up_linear_layers(self.encoder)
         speed_up_dropout(self.encoder)
+        packing.install(self.encoder)
 
     @contextmanager
     def learning_only(self, windows: Iterable[Sequence[int]]) -> Iterator[None]:
@@ -74,12 +77,8 @@ class Network(torch.nn.Module):
     def forward(self, windows: Sequence[Sequence[int]]) -> list[torch.Tensor]:
         """For each window, a row of logits per token."""
         rows = [[*self._opening, *window, *self._closing] for window in windows]
-        width, device = max(map(len, rows)), self.head.weight.device
-        padding = self.tokenizer.pad_token_id or 0
-        ids = torch.tensor([row + [padding] * (width - len(row)) for row in rows], device=device)
-        mask = torch.tensor([[1] * len(row) + [0] * (width - len(row)) for row in rows], device=device)
-        states = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
-        logits = self.head(self.dropout(self._features(states, [len(row) for row in rows]))).float()
+        states, lengths = packing.encode(self.encoder, rows, self.tokenizer.pad_token_id or 0), list(map(len, rows))
+        logits = self.head(self.dropout(self._features(states, lengths))).float().split(lengths)
         first = len(self._opening)
         return [row[first : first + len(window)] for row, window in zip(logits, windows, strict=True)]
 
@@ -91,7 +90,16 @@ class Network(torch.nn.Module):
             logits.update(zip(batch, (row.cpu() for row in self([windows[index] for index in batch])), strict=True))
         return [logits[index] for index in range(len(windows))]
 
+    def use_int8(self) -> None:
+        if not packing.is_packed(self.encoder) and self.head.weight.is_cpu:
+            # With padding, rounding would let a post's neighbours change its label.
+            kinds = ", ".join(sorted(packing.PACKABLE))
+            raise InputError(f"int8 is for encoders of type {kinds}, not {self.encoder.config.model_type}.")
+        int8.quantize(self.encoder)
+
     def save(self, folder: Path) -> None:
+        if int8.is_quantized(self.encoder):
+            raise InputError("A model in int8 cannot be saved. Save it at full precision, and load it in int8.")
         with quiet_transformers():
             self.encoder.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
@@ -105,7 +113,7 @@ class Network(torch.nn.Module):
         return network
 
     def _features(self, states: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
-        """What the head reads, given the encoder's padded states."""
+        """What the head reads, given the encoder's states for one row after another."""
         return states
 
     def _special_tokens(self) -> tuple[list[int], list[int]]:

@@ -104,6 +104,10 @@ class TwoStepEncoder(TwoSteps, EncoderMethod):
     def step(self, name: str) -> DatedEncoder:
         return DatedEncoder(**dict(self))
 
+    def use_int8(self) -> None:
+        for step in self._fitted_steps.values():
+            cast(DatedEncoder, step).use_int8()
+
     def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
         super().fit(train, dev)
         self._details["dev_f1"] = score_labels(dev, self.predict(dev)).f1

@@ -43,5 +43,5 @@ class ClassificationTask(Task):
 
     def _rationale(self, post: Post) -> str:
         meaning = self.definition.with_topic(self.definition.labels[self._verdict(post)])
-        quotes = self._quotes(post, self.definition.evidence)
+        quotes = self.quotes(post, [self.definition.evidence])
         return f"The writer mentions {' and '.join(quotes)}. {meaning}" if quotes else meaning

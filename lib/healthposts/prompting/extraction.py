@@ -68,12 +68,12 @@ class ExtractionTask(Task):
     def _verdict(self, post: Post) -> str:
         typed = len(self.labels) > 1
         lines = [
-            f"{quote} - {label}" if typed else quote for label in self.labels for quote in self._quotes(post, label)
+            f"{quote} - {label}" if typed else quote for label in self.labels for quote in self.quotes(post, [label])
         ]
         return "\n".join(lines) or "none"
 
     def _rationale(self, post: Post) -> str:
-        quotes = {label: " and ".join(self._quotes(post, label)) for label in self.labels}
+        quotes = {label: " and ".join(self.quotes(post, [label])) for label in self.labels}
         return " ".join(
             f"As {label}, the post mentions {found}." if found else f"The post mentions no {label}."
             for label, found in quotes.items()

@@ -103,9 +103,6 @@ class Task(ABC):
         turn = self.template.render(self.definition, text, post.date, first=first, reasoning=reasoning)
         return {"role": "user", "content": turn}
 
-    def _quotes(self, post: Post, *labels: str | None) -> list[str]:
-        return self.quotes(post, labels)
-
     def quotes(self, post: Post, labels: Collection[str | None]) -> list[str]:
         """The distinct phrases of these span types that the prompt shows, in reading order.
 

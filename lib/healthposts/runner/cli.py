@@ -95,6 +95,9 @@ def _add_label(commands: Any) -> None:
         help="one for each LLM: adr, adr_spans, drugs, self_report, flu_vaccine, flu_test or a YAML file",
     )
     label.add_argument("--topic", help="the condition that self_report asks about, such as migraine")
+    label.add_argument(
+        "--precision", choices=("full", "int8"), default="full", help="of saved encoders: int8 is faster and less exact"
+    )
     label.add_argument("--out", required=True, metavar="FILE", help="a .csv, .tsv, .xlsx, .jsonl or .parquet file")
     label.add_argument("--overwrite", action="store_true", help="replace FILE even if it is no output for this input")
     label.add_argument("--limit", type=int, metavar="N", help="take only the first N rows")

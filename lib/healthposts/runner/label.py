@@ -10,7 +10,7 @@ from healthposts.data import ReadOptions
 from healthposts.errors import InputError, InputWarning
 from healthposts.labelling import label_file
 
-_OPTIONS = [*ReadOptions.__annotations__, "task", "topic", "limit", "engine", "ray_address", "overwrite"]
+_OPTIONS = [*ReadOptions.__annotations__, "task", "topic", "precision", "limit", "engine", "ray_address", "overwrite"]
 _OPTION_IN_MESSAGE = re.compile(rf"(?<!\S)({'|'.join(_OPTIONS)})=(True\b|False\b|(?=['\s.,]))")
 
 

@@ -12,6 +12,8 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
 
+from healthposts.int8 import is_quantized
+
 NAME = "healthposts_packed"
 
 
@@ -29,8 +31,17 @@ def cache_shape(network: Any, slots: int, length: int) -> tuple[int, ...]:
     return config.num_hidden_layers, 2, slots, config.num_key_value_heads, length, head_size
 
 
+def cache_type(network: Any) -> torch.dtype:
+    """The type that attention is computed in.
+
+    The order of its sums depends on a prompt's neighbours. Rounding to int8 would magnify even that noise in fp32,
+    layer by layer, until a label changed.
+    """
+    return torch.float64 if is_quantized(network) else network.dtype
+
+
 def new_cache(network: Any, slots: int, length: int) -> Tensor:
-    return torch.zeros(cache_shape(network, slots, length), dtype=network.dtype, device=network.device)
+    return torch.zeros(cache_shape(network, slots, length), dtype=cache_type(network), device=network.device)
 
 
 @dataclass(frozen=True)
@@ -115,8 +126,8 @@ def attend(
     if step is None:
         return AttentionInterface()["sdpa"](module, query, key, value, mask, **options)
     _, heads, length, head_size = query.shape
-    queries = query[0].unflatten(0, (key.shape[1], -1))
-    prefix, own = step.prefix[module.layer_idx, :, 0], torch.cat([key, value])
+    prefix = step.prefix[module.layer_idx, :, 0]
+    queries, own = query[0].unflatten(0, (key.shape[1], -1)).to(prefix.dtype), torch.cat([key, value]).to(prefix.dtype)
     output = query.new_empty(length, heads, head_size)
     if step.cache is not None:
         cache = step.cache[module.layer_idx]
@@ -141,7 +152,7 @@ def _attend_running(queries: Tensor, prefix: Tensor, written: Tensor, unwritten:
     """
     on_prefix = (queries.flatten(1, 2) @ prefix[0].mT).unflatten(1, queries.shape[1:3])
     on_own = (queries.permute(2, 0, 1, 3) @ written[0].mT).masked_fill_(unwritten, -torch.inf).permute(1, 2, 0, 3)
-    weights = torch.cat([on_prefix, on_own], dim=-1).softmax(-1, dtype=torch.float32).to(queries.dtype)
+    weights = torch.cat([on_prefix, on_own], dim=-1).softmax(-1)
     prefix_weights, own_weights = weights.split([on_prefix.shape[-1], on_own.shape[-1]], dim=-1)
     from_prefix = (prefix_weights.flatten(1, 2) @ prefix[1]).view(queries.shape).permute(2, 0, 1, 3)
     from_own: Tensor = own_weights.permute(2, 0, 1, 3) @ written[1]

@@ -9,7 +9,7 @@ from healthposts.errors import InputError
 from healthposts.llm.local.weights import Weights, find_weights
 from healthposts.llm.types import Conversation, Reply
 
-PRECISIONS = ("full", "4bit")
+PRECISIONS = ("full", "int8", "4bit")
 
 
 class LocalBackend:
@@ -25,7 +25,7 @@ class LocalBackend:
         top_p: float = 1.0,
     ) -> None:
         if precision not in PRECISIONS:
-            raise InputError(f"The precision of {name} must be {' or '.join(PRECISIONS)}, not {precision!r}.")
+            raise InputError(f"The precision of {name} must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
         self.name, self.adapter, self.precision = name, adapter and str(adapter), precision
         self.temperature, self.top_p = temperature, top_p
 

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 import transformers
 
+from healthposts import int8
 from healthposts.device import best_device, has_bf16
 from healthposts.errors import InputError
 from healthposts.hub import quiet_transformers
@@ -100,6 +101,8 @@ def _read(weights: Weights) -> LoadedModel:
         network = _adapt(network, weights.adapter, merge=network.dtype == torch.float32 and not _is_packed(network))
         if weights.adapter.file("tokenizer_config.json"):
             words = weights.adapter
+    if weights.precision == "int8":
+        int8.quantize(network)
     return prepare(network.requires_grad_(False), words)
 
 

@@ -37,7 +37,7 @@ def _write(network: Any, prefix: torch.Tensor, waiting: deque[Draft], writer: Wr
     """Write drafts in a cache sized for the first, refilling its slots until the rest would fit one half as long."""
     shared = prefix.shape[-2]
     length = waiting[0].length - shared
-    slot_bytes = math.prod(cache_shape(network, 1, length)) * network.dtype.itemsize
+    slot_bytes = math.prod(cache_shape(network, 1, length)) * prefix.dtype.itemsize
     slots = max(1, min(len(waiting), MAX_ROWS, _cache_bytes(network) // slot_bytes))
     band = deque(draft for rank, draft in enumerate(waiting) if rank < slots or 2 * (draft.length - shared) > length)
     for _ in band:

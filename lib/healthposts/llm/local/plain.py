@@ -8,6 +8,7 @@ import torch
 from transformers import LogitsProcessorList, StoppingCriteriaList
 
 from healthposts.hub import quiet_transformers
+from healthposts.int8 import is_quantized
 from healthposts.llm.local import t5
 from healthposts.llm.local.architecture import accepts, pads_exactly
 from healthposts.llm.local.batching import longest_first, padded_batches, step_tokens
@@ -40,7 +41,7 @@ def score(
 
 def _budget(network: Any) -> int:
     """Nothing, so that prompts go one at a time, where padding could change a result."""
-    return step_tokens(network.device) if pads_exactly(network) else 0
+    return step_tokens(network.device) if pads_exactly(network) and not is_quantized(network) else 0
 
 
 def _write(network: Any, batch: Sequence[Draft], writer: Writer) -> None:
