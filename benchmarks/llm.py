@@ -19,7 +19,7 @@ import torch
 import transformers
 
 import healthposts
-from healthposts.device import best_device
+from healthposts.device import best_device, has_bf16
 from healthposts.llm.model import Llm
 
 Chat = list[dict[str, str]]
@@ -37,12 +37,13 @@ EXPLANATION = (
 
 
 class Peer:
-    """transformers in fp32 with fused attention: batches sorted by length, padded on the left, last logits only."""
+    """transformers with fused attention: batches sorted by length, padded on the left, last logits only."""
 
-    def __init__(self) -> None:
-        self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(MODEL, padding_side="left")
+    def __init__(self, model: str) -> None:
+        dtype = torch.bfloat16 if has_bf16(best_device()) else torch.float32
+        self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(model, padding_side="left")
         self.model: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            MODEL, dtype=torch.float32, device_map=best_device(), attn_implementation="sdpa"
+            model, dtype=dtype, device_map=best_device(), attn_implementation="sdpa"
         )
 
     def ids(self, chat: Chat) -> list[int]:
@@ -145,27 +146,29 @@ def compare(workload: Workload, call: str, llm: Llm, peer: Peer, clock: Callable
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--model", default=MODEL, help="a chat model, or the folder that random_model.py wrote")
     parser.add_argument("--posts", type=int, default=48, help="posts in each row, 2 or more (default: 48)")
     parser.add_argument("--cpu-time", action="store_true", help="count processor time: steadier on a busy machine")
     arguments = parser.parse_args()
     clock = time.process_time if arguments.cpu_time else time.perf_counter
 
     transformers.logging.disable_progress_bar()
-    peer, llm = Peer(), healthposts.open_llm(f"hf:{MODEL}", cache=False)
+    peer, llm = Peer(arguments.model), healthposts.open_llm(f"hf:{arguments.model}", cache=False)
     warm_up = [[turn("user", "Hello")], [turn("user", "Good morning")]]
     peer.generate(warm_up)
     llm.generate(warm_up)
 
     print(
-        f"{MODEL} on {best_device()}, {torch.get_num_threads()} threads, torch {torch.__version__}, transformers "
-        f"{transformers.__version__}. Speeds are posts per second; `generate` writes {NEW_TOKENS} tokens a post.\n\n"
+        f"{arguments.model} on {best_device()}, {torch.get_num_threads()} threads, torch {torch.__version__}, "
+        f"transformers {transformers.__version__}. "
+        f"Speeds are posts per second; `generate` writes {NEW_TOKENS} tokens a post.\n\n"
         f"| Prompts | Call | Posts | Tokens: shared + own "
         f"| transformers, batch {BATCH} | healthposts | Ratio | Answers |\n"
         "|---|---|---|---|---|---|---|---|"
     )
     rows = itertools.product(workloads(peer, arguments.posts), ("choose", "generate"))
     agreements = [compare(workload, call, llm, peer, clock) for workload, call in rows]
-    # On CUDA our side runs in bf16, which is not expected to match fp32.
+    # On CUDA both sides run in bf16, where the order of a sum can change an answer.
     return 0 if all(agreements) or best_device().type == "cuda" else 1
 
 

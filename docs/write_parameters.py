@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from healthposts.params import STUDIES
+from healthposts.params import STUDIES, Params
 
 PAGE = Path(__file__).with_name("parameters.md")
 OPENING = """<!-- Written by write_parameters.py. Edit the definitions in lib/healthposts/params/. -->
@@ -18,36 +18,43 @@ or a wrong type stops the run before any work. The defaults below are the `demo`
 | a list | one value, `a,b` or `"[a, b]"`; `"[]"` is empty |
 | a mapping | `"{cadec: 5, twimed: 5}"` |
 | no value | `null` |
+
+## In several studies
+
+Studies are given by their notebook's number.
 """
+HEADER = "| Name | Meaning | Default |\n|---|---|---|"
+LONGEST_DEFAULT = 80
 
 
 def page() -> str:
-    records = {study: model().record() for study, model in STUDIES.items()}
-    lines = [OPENING, "## Methods\n", "| Study | Names for `methods` |", "|---|---|"]
-    for study, model in STUDIES.items():
-        lines.append(
-            f"| `{study}` | {', '.join(f'`{name}`' for name in model.trained_methods + model.prompted_methods)} |"
-        )
-    lines += ["\n## All parameters\n", "Studies are given by their notebook's number.\n"]
-    lines += ["| Name | Meaning | Default |", "|---|---|---|"]
-    for name in dict.fromkeys(name for record in records.values() for name in record):
-        having: dict[str, list[str]] = defaultdict(list)
-        for number, record in enumerate(records.values(), 1):
-            if name in record:
-                having[json.dumps(record[name])].append(str(number))
-        defaults = [
-            f"`{value}`" + ("" if len(numbers) == len(STUDIES) else f" in {', '.join(numbers)}")
-            for value, numbers in having.items()
+    # For each name and meaning, the studies that have each default.
+    uses: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, model in enumerate(STUDIES.values(), 1):
+        for name, value in model().record().items():
+            uses[name, _meaning(model, name)][_shown(value)].append(number)
+    rows: dict[int | None, list[str]] = defaultdict(list)
+    for (name, meaning), defaults in uses.items():
+        first, *others = (number for numbers in defaults.values() for number in numbers)
+        cells = [
+            value + (f" in {', '.join(map(str, numbers))}" if others and len(numbers) < len(STUDIES) else "")
+            for value, numbers in defaults.items()
         ]
-        lines.append(f"| `{name}` | {_meaning(name)} | {'; '.join(defaults)} |")
+        rows[None if others else first].append(f"| `{name}` | {meaning} | {'; '.join(cells)} |")
+    lines = [OPENING, HEADER, *rows[None]]
+    for number, (study, model) in enumerate(STUDIES.items(), 1):
+        methods = ", ".join(f"`{name}`" for name in model.trained_methods + model.prompted_methods)
+        lines += [f"\n## {number}. `{study}`\n", f"Names for `methods`: {methods}.\n", HEADER, *rows[number]]
     return "\n".join(lines) + "\n"
 
 
-def _meaning(name: str) -> str:
+def _shown(value: object) -> str:
+    return f"`{text}`" if len(text := json.dumps(value)) <= LONGEST_DEFAULT else "see the notebook"
+
+
+def _meaning(model: type[Params], name: str) -> str:
     """A study that only changes a default does not repeat the description."""
-    fields = (
-        getattr(parent, "model_fields", {}).get(name) for model in STUDIES.values() for parent in model.mro()[:-2]
-    )
+    fields = (getattr(parent, "model_fields", {}).get(name) for parent in model.mro()[:-2])
     return next(" ".join(field.description.split()) for field in fields if field and field.description)
 
 

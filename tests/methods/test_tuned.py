@@ -1,10 +1,13 @@
 """QLoRA fine-tuning: on tiny random models for exactness, and on a real small one for the whole path."""
 
+import gc
 import json
+import runpy
 
 import pytest
 import torch
 from llm.tiny_models import SMOL, save_tiny_model
+from running import ROOT
 
 from healthposts import InputError, Post, load_corpus, load_model
 from healthposts.dropout import FourAtOnceDropout
@@ -119,3 +122,16 @@ def test_a_real_model_learns_to_reason_in_the_form_that_is_parsed():
     posts = sorted(load_corpus("sample_adr"), key=lambda post: len(post.text))[:32]
     method = TunedLlm(backbone=SMOL, epochs=1, batch_size=2, learning_rate=2e-3).fit(posts[4:], posts[:1])
     assert all(each.label and f"{CONNECTIVE} {each.label}" in each.reply for each in method.predict(posts[:4]))
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_qlora_of_an_8b_model_fits_a_24_gb_card(tmp_path):
+    runpy.run_path(str(ROOT / "benchmarks/random_model.py"))["write"](tmp_path)
+    gc.collect()
+    torch.cuda.empty_cache()
+    torch.cuda.reset_peak_memory_stats()
+    longest = [Post(str(number), f"{number} " + "rash " * 300, ("Yes", "No")[number % 2]) for number in range(16)]
+    fitted = TunedLlm(backbone=str(tmp_path), epochs=1, batch_size=16).fit(longest, longest)
+    assert len(fitted.predict(longest)) == 16
+    assert torch.cuda.max_memory_reserved() < 23 * 2**30

@@ -98,7 +98,9 @@ def test_the_plan_counts_fits_and_requests_and_names_what_is_missing(tmp_path, m
     monkeypatch.setenv("HEALTHPOSTS_DATA", str(tmp_path))
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     values = {"corpora": "cadec,sample_adr,ade", "folds": 5, "llms": "openai:gpt-4o", "llm_posts": None}
-    plan = make_plan(AdrDetection.checked(values | {"calibration_posts": 0}))
+    plan = make_plan(
+        AdrDetection.checked(values | {"calibration_posts": 0, "methods": "svm,encoder,zero_shot,few_shot"})
+    )
     assert plan.fits == 2 * 5 * 2
     assert [usage["requests"] for usage in plan.usage.values()] == [pytest.approx(2 * (480 + 20_896), abs=10)]
     assert any("OPENAI_API_KEY" in problem for problem in plan.problems)

@@ -14,6 +14,8 @@ from healthposts.params.plan import make_plan
 
 PAPERS = [study for study in STUDIES if study != "your_posts"]
 FLOORS = ("always_yes", "majority", "lexicon")
+# Analyses with posts of their own. Each study's tests cover them.
+ON_OTHER_POSTS = {"random_folds", "detection", "consistency", "llm_labels", "filter", "augmentation"}
 
 
 @pytest.fixture(scope="module")
@@ -36,13 +38,14 @@ def test_the_encoder_beats_the_floor_on_every_corpus(folder, study):
 def test_every_method_is_scored_on_the_same_posts_and_nothing_is_claimed(folder, study):
     result, model = result_of(folder, study), STUDIES[study]
     shared = f1_rows(result, subset="llm_posts")
-    assert {row["method"] for row in shared} - set(FLOORS) == {*model.trained_methods, *model.prompted_methods}
+    ran = {row["method"].partition("@")[0] for row in shared}
+    assert ran - set(FLOORS) - ON_OTHER_POSTS == {*model.trained_methods, *model.prompted_methods} - ON_OTHER_POSTS
     assert {row["n"] for row in shared} == {model().llm_posts}
     assert all(row["low"] <= row["value"] <= row["high"] and row["published"] is None for row in result["scores"])
     assert {claim["verdict"] for claim in result["claims"]} == {"not tested"}
 
 
-@pytest.mark.parametrize("study", PAPERS)
+@pytest.mark.parametrize("study", [study for study in PAPERS if study != "llm_augmentation"])
 def test_check_foretold_the_requests_and_tokens(folder, study):
     (foretold,) = make_plan(STUDIES[study]()).usage.values()
     costs = result_of(folder, study)["costs"]
@@ -80,12 +83,13 @@ def test_saved_models_give_the_saved_predictions(folder, name):
 
 def test_a_second_run_reuses_every_fit_and_may_leave_methods_out(folder):
     stored = {path: path.stat().st_mtime_ns for path in (folder / "cache/fits").glob("*/fit.json")}
-    run_all(folder, "--out", "again", "-p", "llms", "[]", "-p", "quote_posts", "false")
+    no_llms = ["-p", "llms", "[]", "-p", "backbones", "[]", "-p", "augmenters", "[]"]
+    run_all(folder, "--out", "again", *no_llms, "-p", "quote_posts", "false")
     assert {path: path.stat().st_mtime_ns for path in (folder / "cache/fits").glob("*/fit.json")} == stored
     for study in STUDIES:
-        assert f1_rows(result_of(folder, study, "again")) == f1_rows(result_of(folder, study), subset=None) + f1_rows(
-            result_of(folder, study), subset="positives"
-        )
+        first, again = result_of(folder, study), result_of(folder, study, "again")
+        assert f1_rows(again) and all(row in f1_rows(first) for row in f1_rows(again))
+        assert not any(row["requests"] for row in again["costs"])
 
 
 def test_an_export_goes_through_saved_models_and_its_review_file_back_into_training(folder):

@@ -71,11 +71,7 @@ def _part_within(span: Span, start: int, end: int) -> Span | None:
 
 
 def _joined(post: Post, offsets: Sequence[tuple[int, int]], answers: Sequence[Prediction]) -> Prediction:
-    spans = [
-        replace(span, fragments=tuple((start + a, start + b) for a, b in span.fragments))
-        for (start, _), answer in zip(offsets, answers, strict=True)
-        for span in answer.spans
-    ]
+    spans = [span.shifted(start) for (start, _), said in zip(offsets, answers, strict=True) for span in said.spans]
     # A phrase invented for several sentences is one false positive, as it would be for the whole post.
     ungrounded = {
         (label, plain_form(phrase)): phrase

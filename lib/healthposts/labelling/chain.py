@@ -93,10 +93,6 @@ def _with_label(result: Labelled, readings: Sequence[Reading], quoting: bool) ->
 
 
 def _with_spans(result: Labelled, readings: Sequence[Reading]) -> Labelled:
-    found = [
-        replace(span, fragments=tuple((start + a, start + b) for a, b in span.fragments))
-        for start, _, said in readings
-        for span in said.spans
-    ]
+    found = [span.shifted(start) for start, _, said in readings for span in said.spans]
     spans = sorted(dict.fromkeys([*result.spans, *found]), key=lambda span: span.fragments)
     return replace(result, spans=tuple(spans), error=next((said.error for *_, said in readings if said.error), None))
