@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import cast
 
 import torch
 from scipy.linalg import hadamard
@@ -41,8 +42,9 @@ def quantize(network: torch.nn.Module) -> None:
     """Replace the network's linear layers. It can then be neither trained nor saved."""
     if not (has_onednn() and next(network.parameters()).is_cpu):
         raise InputError("The precision int8 is for x86 processors, without a GPU. Leave precision unset here.")
+    # By name, so that each layer's weights are freed as it is replaced.
     for name in [name for name, module in network.named_modules() if isinstance(module, torch.nn.Linear)]:
-        network.set_submodule(name, Int8Linear(network.get_submodule(name)))
+        network.set_submodule(name, Int8Linear(cast(torch.nn.Linear, network.get_submodule(name))))
 
 
 def is_quantized(network: torch.nn.Module) -> bool:

@@ -70,7 +70,7 @@ def errors_by_kind(runs: Sequence[Run]) -> list[dict[str, Any]]:
 
 def seen_and_unseen(run: Run, split: Split) -> dict[str, list[Post]]:
     """The run's test posts twice, divided by `by_novelty`. Each is judged by what its own fold learnt from."""
-    by_id = {}
+    by_id: dict[str, tuple[Post, Post]] = {}
     for fold in split.folds:
         learnt = [*fold.train, *fold.dev] if isinstance(run.method, RefitTagger) else fold.train
         by_id |= {pair[0].id: pair for pair in zip(*by_novelty(fold.test, learnt), strict=True)}

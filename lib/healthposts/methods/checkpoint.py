@@ -3,6 +3,7 @@
 import json
 import time
 import uuid
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -34,7 +35,7 @@ class Position:
 class Checkpoint:
     """Holds the weights, the best weights so far, AdamW's averages and the random state, under a `name`."""
 
-    def __init__(self, name: str, weights: Tensors, optimizer: torch.optim.Optimizer) -> None:
+    def __init__(self, name: str, weights: Mapping[str, torch.Tensor], optimizer: torch.optim.Optimizer) -> None:
         self._path = cache_folder() / "checkpoints" / f"{name}.{CHECKPOINT_FORMAT}.safetensors"
         self._weights, self._optimizer = weights, optimizer
         self._device = next(iter(weights.values())).device

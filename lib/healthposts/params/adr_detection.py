@@ -152,8 +152,8 @@ class AdrDetection(LabelParams):
         counts = {"clustered_cot": [self.shots], "random_cot": [self.shots], "zero_shot_cot": [0]}
         shots = [count for method in filter(self.wants, counts) for count in counts[method]] + self.other_counts
         for count, llm, fold in product(shots, self.llms, folds):
-            method = ReasoningClassifier(llm=llm, shots=count, **self.reasoning)
-            work.usage[llm].update(method.estimate(fold.train, fold.dev, fold.test, fold.words))
+            reasoner = ReasoningClassifier(llm=llm, shots=count, **self.reasoning)
+            work.usage[llm].update(reasoner.estimate(fold.train, fold.dev, fold.test, fold.words))
         for corpus in list(sizes)[: self.llm_corpora] if self.teacher else ():
             self._add_teacher(work, self.llm_folds({corpus: sizes[corpus]}), sum(shots) * bool(self.llms))
         return work

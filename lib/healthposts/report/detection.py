@@ -65,11 +65,12 @@ def clusters(chosen: Sequence[Examples]) -> Figure | Html:
         ax = figure.subplots()
         for number, (row, post) in enumerate(zip(found.central, chosen[0].posts, strict=True)):
             members, colour = found.assignment == number, PALETTE[number % len(PALETTE)]
-            share = np.mean([chosen[0].candidates[at].label == YES for at in np.flatnonzero(members)])
+            share = np.mean([chosen[0].candidates[at].label == YES for at in np.flatnonzero(members).tolist()])
             spoken.append(f"{number + 1}: {sizes[number]:,} posts, {share:.0%} Yes; chosen: {post.label}")
-            ax.scatter(*points[members].T, color=colour, s=min(18, 4 + 6000 / len(points)), alpha=0.45, linewidth=0)
-            ax.scatter(*points[row], color=colour, s=170, edgecolor="black", zorder=3, label=spoken[-1])
-            ax.text(*points[row], str(number + 1), ha="center", va="center_baseline", weight="bold", zorder=4)
+            (xs, ys), (x, y) = points[members].T, points[row]
+            ax.scatter(xs, ys, color=colour, s=min(18, 4 + 6000 / len(points)), alpha=0.45, linewidth=0)
+            ax.scatter(x, y, color=colour, s=170, edgecolor="black", zorder=3, label=spoken[-1])
+            ax.text(x, y, str(number + 1), ha="center", va="center_baseline", weight="bold", zorder=4)
         ax.set(xlabel="First principal component", ylabel="Second principal component")
         ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), markerscale=0.7, fontsize="small")
         return finish(figure, f"{len(sizes)} clusters of training posts. Cluster {'. Cluster '.join(spoken)}.")
