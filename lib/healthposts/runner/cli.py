@@ -25,6 +25,12 @@ def main(arguments: Sequence[str] | None = None, checkout: Path | None = None) -
             from healthposts.runner.label import label_command
 
             return label_command(options)
+        if options.command == "publish":
+            from healthposts.runner.publish import publish
+
+            studies = publish(options.run.expanduser(), options.book.expanduser())
+            print(f"Published in {options.book}: {', '.join(studies)}")
+            return 0
         from healthposts.runner.run import run_command
 
         return run_command(options, checkout)
@@ -42,6 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     _add_run(commands)
     _add_label(commands)
+    _add_publish(commands)
     return parser
 
 
@@ -111,6 +118,16 @@ def _add_label(commands: Any) -> None:
     order.add_argument("--month-first", dest="day_first", action="store_const", const=False, help="it is 4 March")
     reading.add_argument("--encoding", help="for text that is not UTF-8, UTF-16 or Windows-1252")
     reading.add_argument("--sheet", metavar="NAME", help="the workbook's sheet")
+
+
+def _add_publish(commands: Any) -> None:
+    publish = commands.add_parser(
+        "publish",
+        help="copy a run's notebooks and results to a folder for others to read",
+        description="Copy each finished study, and write a summary page. It refuses if a real post is quoted.",
+    )
+    publish.add_argument("run", type=Path, metavar="RUN", help="the folder that a run wrote, such as runs/cpu")
+    publish.add_argument("book", type=Path, metavar="FOLDER", help="where to publish, such as results")
 
 
 def _add_engine(command: argparse.ArgumentParser, default: str | None) -> None:
