@@ -14,8 +14,9 @@ from healthposts.params.plan import make_plan
 
 PAPERS = [study for study in STUDIES if study != "your_posts"]
 FLOORS = ("always_yes", "majority", "lexicon")
-# Analyses with posts of their own. Each study's tests cover them.
-ON_OTHER_POSTS = {"random_folds", "detection", "consistency", "llm_labels", "filter", "augmentation"}
+# Each study's own tests cover these.
+ANALYSES = {"random_folds", "detection", "consistency", "llm_labels", "filter", "augmentation"}
+FILTER_ARMS = {"encoder_unfiltered", "encoder_filtered"}
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def test_every_method_is_scored_on_the_same_posts_and_nothing_is_claimed(folder,
     result, model = result_of(folder, study), STUDIES[study]
     shared = f1_rows(result, subset="llm_posts")
     ran = {row["method"].partition("@")[0] for row in shared}
-    assert ran - set(FLOORS) - ON_OTHER_POSTS == {*model.trained_methods, *model.prompted_methods} - ON_OTHER_POSTS
+    assert ran - {*FLOORS, *ANALYSES, *FILTER_ARMS} == {*model.trained_methods, *model.prompted_methods} - ANALYSES
     assert {row["n"] for row in shared} == {model().llm_posts}
     assert all(row["low"] <= row["value"] <= row["high"] and row["published"] is None for row in result["scores"])
     assert {claim["verdict"] for claim in result["claims"]} == {"not tested"}
