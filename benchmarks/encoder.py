@@ -142,6 +142,8 @@ def main() -> None:
     parser.add_argument("--posts", type=int, default=10_000, help="short posts in the large file")
     options = parser.parse_args()
     corpus = load_corpus(options.corpus)
+    # The pipeline would list every class that it knows, each time that it meets ours.
+    transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     fold = make_split(corpus, folds=1, seed=0).folds[0]
     with TemporaryDirectory() as scratch, quiet_transformers():
         os.environ["HEALTHPOSTS_CACHE"], folder = scratch, Path(scratch, "model")

@@ -61,18 +61,22 @@ def main() -> None:
     tokens, llm = Peer(MODEL), healthposts.open_llm(f"hf:{MODEL}", precision="int8", cache=False)
     llm.generate(["Hello"], 2)
     print("| Prompts | Call | Posts | llama.cpp, posts a second | healthposts | Ratio |\n|---|---|--:|--:|--:|--:|")
-    with serving(arguments.server, arguments.gguf, arguments.options) as port, ThreadPoolExecutor(SLOTS) as pool:
-        for workload, call in itertools.product(workloads(tokens, arguments.posts), ("choose", "generate")):
-            usable = workload.chats if call == "choose" else writing_in_full(llm, workload.chats)
-            chats = list(itertools.islice(usable, workload.posts))
+    for workload, call in itertools.product(workloads(tokens, arguments.posts), ("choose", "generate")):
+        usable = workload.chats if call == "choose" else writing_in_full(llm, workload.chats)
+        chats = list(itertools.islice(usable, workload.posts))
+        # A new server for each row, or its cache would hold whole prompts from the row before.
+        with serving(arguments.server, arguments.gguf, arguments.options) as port, ThreadPoolExecutor(SLOTS) as pool:
             list(pool.map(partial(post, port, 4), map(tokens.ids, workload.chats[-SLOTS:])))
             started = time.perf_counter()
             list(pool.map(partial(post, port, 1 if call == "choose" else NEW_TOKENS), map(tokens.ids, chats)))
-            middle = time.perf_counter()
-            llm.choose(chats, ["Yes", "No"]) if call == "choose" else llm.generate(chats, NEW_TOKENS)
-            theirs, ours = len(chats) / (middle - started), len(chats) / (time.perf_counter() - middle)
-            figures = f"{len(chats)} | {theirs:.2f} | {ours:.2f} | {ours / theirs:.1f}"
-            print(f"| {workload.name} | `{call}` | {figures} |", flush=True)
+            theirs = len(chats) / (time.perf_counter() - started)
+        started = time.perf_counter()
+        llm.choose(chats, ["Yes", "No"]) if call == "choose" else llm.generate(chats, NEW_TOKENS)
+        ours = len(chats) / (time.perf_counter() - started)
+        print(
+            f"| {workload.name} | `{call}` | {len(chats)} | {theirs:.2f} | {ours:.2f} | {ours / theirs:.1f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -101,6 +101,13 @@ def test_a_file_is_labelled_in_int8_and_the_summary_says_so(classifier, tmp_path
         label_file(tmp_path / "posts.txt", tmp_path / "svm", tmp_path / "svm.jsonl", precision="int8")
 
 
+def test_many_posts_get_the_answers_that_a_few_do_and_leave_the_threads_as_they_were(classifier):
+    posts, threads = made_up_posts(1500, 5), torch.get_num_threads()
+    many, few = classifier.predict(posts)[::100], classifier.predict(posts[::100])
+    assert [each.score for each in many] == pytest.approx([each.score for each in few], abs=1e-5)
+    assert torch.get_num_threads() == threads
+
+
 def test_empty_input_is_no_fault(classifier, tagger):
     assert classifier.predict([]) == tagger.predict([]) == []
     assert 0 <= classifier.predict([Post("1", "")])[0].score <= 1

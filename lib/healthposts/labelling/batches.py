@@ -41,7 +41,7 @@ def batch_size(models: Sequence[Method]) -> int:
     """Large enough to be efficient, and small enough that a kill loses little. Both engines use the same."""
     if any(isinstance(model, Prompted) for model in models):
         return 128
-    return 256 if any(model.pretrained for model in models) else 2_000
+    return 1_000 if any(model.pretrained for model in models) else 2_000
 
 
 def encode_batch(posts: Sequence[Post | None]) -> str:

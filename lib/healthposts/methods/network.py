@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
 from healthposts import int8
-from healthposts.device import best_device
+from healthposts.device import best_device, side_by_side
 from healthposts.dropout import FourAtOnceDropout, speed_up_dropout
 from healthposts.errors import InputError
 from healthposts.hub import quiet_transformers
@@ -82,12 +82,21 @@ class Network(torch.nn.Module):
         first = len(self._opening)
         return [row[first : first + len(window)] for row, window in zip(logits, windows, strict=True)]
 
-    @torch.no_grad()
     def read(self, windows: Sequence[Sequence[int]]) -> list[torch.Tensor]:
         """As calling the network, for any number of windows and without gradients. The logits are on the CPU."""
-        logits: dict[int, torch.Tensor] = {}
-        for batch in within_budget(range(len(windows)), [len(window) + 2 for window in windows]):
-            logits.update(zip(batch, (row.cpu() for row in self([windows[index] for index in batch])), strict=True))
+
+        @torch.no_grad()
+        def read_batch(batch: Sequence[int]) -> list[torch.Tensor]:
+            return [row.cpu() for row in self([windows[index] for index in batch])]
+
+        batches = list(within_budget(range(len(windows)), [len(window) + 2 for window in windows]))
+        # In training, dropout must draw its numbers in one order.
+        rows = (
+            side_by_side(read_batch, batches)
+            if self.head.weight.is_cpu and not self.training
+            else map(read_batch, batches)
+        )
+        logits = dict(zip(chain(*batches), chain(*rows), strict=True))
         return [logits[index] for index in range(len(windows))]
 
     def use_int8(self) -> None:
