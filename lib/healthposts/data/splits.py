@@ -59,8 +59,8 @@ def link_posts(posts: Sequence[Post]) -> list[int]:
     first_with: dict[tuple[str, str], int] = {}
     for index, post in enumerate(posts):
         for kind, value in (("group", post.group), ("author", post.author), ("text", plain_form(post.text))):
-            if value is not None:
-                earlier, later = sorted((find(first_with.setdefault((kind, value), index)), find(index)))
+            if value is not None and (first := first_with.setdefault((kind, value), index)) != index:
+                earlier, later = sorted((find(first), find(index)))
                 leader[later] = earlier
     return [find(index) for index in range(len(posts))]
 

@@ -31,8 +31,6 @@ class EncoderClassifier(EncoderMethod):
     def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
         import torch
 
-        from healthposts.methods import training
-
         labels = known_labels(train)
         require_dev(dev)
         self._start_network(len(labels))
@@ -53,8 +51,7 @@ class EncoderClassifier(EncoderMethod):
             return score_labels(dev, label_posts(dev, labels, self._logits(dev_windows))).f1
 
         lengths = [sum(map(len, windows)) for windows in examples]
-        with self._network.learning_only(chain(*examples)):
-            self._details |= training.train(self._network, lengths, loss_of, dev_f1, self, self.fit_name(train, dev))
+        self._train(chain(*examples), lengths, loss_of, dev_f1, self.fit_name(train, dev))
         self._details["scale"] = calibrating_scale(dev, labels, self._logits(dev_windows))
         return self
 

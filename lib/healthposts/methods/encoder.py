@@ -1,5 +1,6 @@
 """What fine-tuning an encoder involves, whether it labels posts or tags words."""
 
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,8 @@ from healthposts.hub import model_revision
 from healthposts.methods.base import Method, Schedule
 
 if TYPE_CHECKING:
+    import torch
+
     from healthposts.methods.network import Network
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -44,6 +47,19 @@ class EncoderMethod(Method, Schedule):
         network, revision = self._network_class(), model_revision(self.model)
         torch.manual_seed(self.seed)
         self._network = network(self.model, outputs, self.max_tokens, revision)
+
+    def _train(
+        self,
+        windows: Iterable[Sequence[int]],
+        lengths: Sequence[int],
+        loss_of: Callable[[Sequence[int]], "torch.Tensor"],
+        dev_f1: Callable[[], float],
+        name: str,
+    ) -> None:
+        from healthposts.methods.training import train
+
+        with self._network.learning_only(windows):
+            self._details |= train(self._network, lengths, loss_of, dev_f1, self, name, packed=self._network.is_packed)
 
     def _save_state(self, folder: Path) -> None:
         self._network.save(folder)

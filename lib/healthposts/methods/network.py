@@ -44,6 +44,10 @@ class Network(torch.nn.Module):
         speed_up_dropout(self.encoder)
         packing.install(self.encoder)
 
+    @property
+    def is_packed(self) -> bool:
+        return packing.is_packed(self.encoder)
+
     @contextmanager
     def learning_only(self, windows: Iterable[Sequence[int]]) -> Iterator[None]:
         """Within this, the optimizer is spared the embeddings of all tokens but those in `windows`.
@@ -89,7 +93,9 @@ class Network(torch.nn.Module):
         def read_batch(batch: Sequence[int]) -> list[torch.Tensor]:
             return [row.cpu() for row in self([windows[index] for index in batch])]
 
-        batches = list(within_budget(range(len(windows)), [len(window) + 2 for window in windows]))
+        batches = list(
+            within_budget(range(len(windows)), [len(window) + 2 for window in windows], packed=self.is_packed)
+        )
         # In training, dropout must draw its numbers in one order.
         rows = (
             side_by_side(read_batch, batches)
@@ -100,7 +106,7 @@ class Network(torch.nn.Module):
         return [logits[index] for index in range(len(windows))]
 
     def use_int8(self) -> None:
-        if not packing.is_packed(self.encoder) and self.head.weight.is_cpu:
+        if not self.is_packed and self.head.weight.is_cpu:
             # With padding, rounding would let a post's neighbours change its label.
             kinds = ", ".join(sorted(packing.PACKABLE))
             raise InputError(f"int8 is for encoders of type {kinds}, not {self.encoder.config.model_type}.")

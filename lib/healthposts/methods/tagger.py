@@ -38,8 +38,6 @@ class EncoderTagger(EncoderMethod):
     def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
         import torch
 
-        from healthposts.methods import training
-
         labels = sorted({span.label for post in train for span in post.spans})
         if not labels:
             raise InputError(f"None of the {len(train)} training posts has a span for the tagger to learn from.")
@@ -67,9 +65,7 @@ class EncoderTagger(EncoderMethod):
             return self._loss(logits, [targets[index] for index in batch]) / words_per_window
 
         lengths = [len(window) for window in windows]
-        name = self.fit_name(train, dev)
-        with self._network.learning_only(windows):
-            self._details |= training.train(self._network, lengths, loss_of, lambda: self._dev_f1(dev), self, name)
+        self._train(windows, lengths, loss_of, lambda: self._dev_f1(dev), self.fit_name(train, dev))
         return self
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:

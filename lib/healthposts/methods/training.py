@@ -32,11 +32,14 @@ def train(
     dev_f1: Callable[[], float],
     schedule: Schedule,
     name: str | None = None,
+    *,
+    packed: bool = False,
 ) -> dict[str, Any]:
     """Train with AdamW, and leave the network as it was after the epoch with the best development F1.
 
     Examples are known by their position in `lengths`; `loss_of` sums the loss over some of them. With a `name`,
     such as `Method.fit_name` gives, a killed run resumes, and ends with the weights that an unbroken one has.
+    `packed` says that `loss_of` does not pad.
     """
     rng = random.Random(schedule.seed)
     steps_per_epoch = math.ceil(len(lengths) / schedule.batch_size)
@@ -52,7 +55,7 @@ def train(
 
     def update(batch: Sequence[int]) -> float:
         total = torch.zeros((), device=device)
-        for examples in within_budget(batch, lengths):
+        for examples in within_budget(batch, lengths, packed=packed):
             with mixed_precision(device):
                 loss = loss_of(examples)
             scaler.scale(loss / schedule.batch_size).backward()
@@ -107,13 +110,13 @@ def shuffled_batches(lengths: Sequence[int], size: int, rng: random.Random) -> l
     return rng.sample(batches, len(batches))
 
 
-def within_budget(examples: Sequence[int], lengths: Sequence[int]) -> Iterator[list[int]]:
+def within_budget(examples: Sequence[int], lengths: Sequence[int], *, packed: bool = False) -> Iterator[list[int]]:
     """Share the examples among forward passes that fit the token budget and are mostly not padding."""
     chunk: list[int] = []
     tokens = 0
     for example in sorted(examples, key=lengths.__getitem__):
-        padded = lengths[example] * (len(chunk) + 1)
-        if chunk and (padded > TOKEN_BUDGET or padded - tokens - lengths[example] > TOKEN_BUDGET // 8):
+        padding = 0 if packed else lengths[example] * len(chunk) - tokens
+        if chunk and (tokens + lengths[example] + padding > TOKEN_BUDGET or padding > TOKEN_BUDGET // 8):
             yield chunk
             chunk, tokens = [], 0
         chunk.append(example)

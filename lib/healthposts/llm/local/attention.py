@@ -124,6 +124,8 @@ def attend(
 ) -> Any:
     """Queries, keys and values are (1, heads, tokens, head size), with fewer heads for keys and values."""
     if step is None:
+        if query.is_cpu and query.requires_grad and mask is not None and torch.is_autocast_enabled("cpu"):
+            return _attend_in_training(query * options["scaling"], key, value, mask), None
         return AttentionInterface()["sdpa"](module, query, key, value, mask, **options)
     _, heads, length, head_size = query.shape
     prefix = step.prefix[module.layer_idx, :, 0]
@@ -143,6 +145,13 @@ def attend(
         )
         output[block.queries] = mixed.flatten(0, 1).transpose(0, 1)
     return output[None], None
+
+
+def _attend_in_training(query: Tensor, key: Tensor, value: Tensor, visible: Tensor) -> Tensor:
+    """On a CPU, PyTorch's fused attention gains nothing from bf16. Plain products are over twice as fast."""
+    key, value = (each.repeat_interleave(query.shape[1] // key.shape[1], dim=1) for each in (key, value))
+    scores = query @ key.mT
+    return ((scores + torch.where(visible, 0, -torch.inf).to(scores.dtype)).softmax(-1) @ value).transpose(1, 2)
 
 
 def _attend_running(queries: Tensor, prefix: Tensor, written: Tensor, unwritten: Tensor) -> Tensor:
