@@ -87,6 +87,15 @@ def test_loss_and_gradients_are_those_of_each_example_alone(architecture, large,
     assert any(weight.dtype == torch.uint8 for weight in network.parameters()) == large
 
 
+def test_the_loss_in_bf16_is_close_to_that_in_fp32(backbone, monkeypatch):
+    monkeypatch.setattr(lora, "training_precision", lambda device: None)
+    network = lora.start_adapters(Source(backbone, ""), "full", 4, 8, 0.0)[1].network
+    examples = [([0, 5, 6, 7], [8, 9, 1]), ([0, 5, 9], [4, 1]), ([0, *range(20, 40)], [4, 1])]
+    with torch.autocast(network.device.type, torch.bfloat16):
+        rounded = lora.answer_loss(network, examples)
+    assert rounded.item() == pytest.approx(lora.answer_loss(network, examples).item(), rel=0.01)
+
+
 def test_unpacked_weights_give_the_logits_of_packed_ones(backbone, monkeypatch):
     source, ids = Source(backbone, ""), torch.tensor([[0, 5, 6, 7]])
     full, unpacked = (loading.load_network(source, precision).cpu()(ids).logits for precision in ("full", "4bit"))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from healthposts.data.splits import Split
 from healthposts.experiment.populations import with_positive_tests
@@ -11,6 +11,7 @@ from healthposts.llm import ModelSpec
 from healthposts.methods.prompted import PromptedClassifier
 from healthposts.params.common import Names
 from healthposts.params.prompting import Llms, SpanParams
+from healthposts.params.schedule import OwnSchedule
 from healthposts.params.work import Sizes, Work
 from healthposts.prompting.matcher import MATCHER_MODEL, PhraseMatcher
 
@@ -31,8 +32,8 @@ class AdrExtraction(SpanParams):
     """Train `positives_tagger` on only this many corpora: the first that are at hand."""
     positives_encoders: Names | None = None
     """The encoders of `positives_tagger`; `encoders` if unset."""
-    positives_learning_rate: PositiveFloat | None = None
-    """The rate for those encoders; `learning_rate` if unset."""
+    positives_schedule: OwnSchedule | None = None
+    """Training settings that differ for those encoders, as `{learning_rate: 5.0e-5, epochs: 3}`."""
     llm_population: Literal["all", "positives"] = "all"
     """Which test posts the extraction prompts are drawn from: all, or as in the paper those with a reaction."""
     reasoning_shots: NonNegativeInt = 3
@@ -52,7 +53,7 @@ class AdrExtraction(SpanParams):
 
     @property
     def positives_training(self) -> dict[str, Any]:
-        return self.training | {"learning_rate": self.positives_learning_rate or self.learning_rate}
+        return self.training | (self.positives_schedule or OwnSchedule()).changes
 
     @property
     def matcher(self) -> PhraseMatcher:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveInt
 
 from healthposts.data import CATALOGUE, corpus_status
 from healthposts.data.corpora.reddit import is_redose
@@ -16,24 +16,16 @@ from healthposts.methods.sentence_prompts import PromptedSentenceTagger
 from healthposts.methods.tagger import EncoderTagger, RefitTagger
 from healthposts.params.common import Names
 from healthposts.params.prompting import SpanParams
+from healthposts.params.schedule import OwnSchedule
 from healthposts.params.work import FoldSize, Sizes, Work
 
 USUAL_SENTENCE_WORDS = 15
 
 
-class LargerTagger(BaseModel):
-    """An encoder with training settings of its own. Those left unset are the study's.
-
-    With `refit`, it is trained a second time, on the training and development posts together.
-    """
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class LargerTagger(OwnSchedule):
+    """With `refit`, it is trained a second time, on the training and development posts together."""
 
     model: str
-    epochs: PositiveInt | None = None
-    min_steps: NonNegativeInt | None = None
-    learning_rate: PositiveFloat | None = None
-    batch_size: PositiveInt | None = None
     refit: bool = False
 
 
@@ -60,7 +52,7 @@ class RedoseNer(SpanParams):
         """The methods that `larger_tagger` asks for."""
         if self.larger_tagger is None:
             return []
-        settings = self.training | self.larger_tagger.model_dump(exclude_none=True, exclude={"refit"})
+        settings = self.training | self.larger_tagger.changes | {"model": self.larger_tagger.model}
         return [EncoderTagger(**settings), *([RefitTagger(**settings)] if self.larger_tagger.refit else [])]
 
     @property
