@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 import torch
-from transformers import LogitsProcessorList, StoppingCriteriaList
+from transformers import DynamicCache, EncoderDecoderCache, LogitsProcessorList, StoppingCriteriaList
 
 from healthposts.hub import quiet_transformers
 from healthposts.int8 import is_quantized
@@ -32,7 +32,9 @@ def score(
     network: Any, requests: Sequence[Request], scorer: LabelScorer
 ) -> Iterator[tuple[Request, tuple[float, ...]]]:
     read = _encoder_decoder_logits if network.config.is_encoder_decoder else _decoder_logits
-    for batch in padded_batches(requests, _budget(network)):
+    # An encoder-decoder's branches are a few tokens a row, as in writing.
+    steps = WRITING_STEPS if network.config.is_encoder_decoder and len(scorer.branches) > 1 else 1
+    for batch in padded_batches(requests, steps * _budget(network)):
         with torch.inference_mode(), quiet_transformers():
             first, *others = read(network, [request.prompt for request in batch], scorer.branches or [()])
             probabilities = scorer.probabilities(torch.cat([first, *(logits[:, 1:] for logits in others)], dim=1))
@@ -83,14 +85,16 @@ def _encoder_decoder_logits(
     network: Any, prompts: list[list[int]], branches: Sequence[Sequence[int]]
 ) -> Iterator[torch.Tensor]:
     inputs = _pad(network, prompts)
-    encoded = t5.encode(network, prompts, inputs)
+    # The decoder's keys and values for the prompt are the same in every branch.
+    encoded, of_prompt = t5.encode(network, prompts, inputs), DynamicCache()
     for branch in branches:
         answer = [network.generation_config.decoder_start_token_id, *branch]
         yield network(
             encoder_outputs=encoded,
             attention_mask=inputs["attention_mask"],
             decoder_input_ids=torch.tensor([answer] * len(prompts), device=network.device),
-            use_cache=False,
+            cache=EncoderDecoderCache(DynamicCache(), of_prompt),
+            use_cache=True,
         ).logits
 
 
