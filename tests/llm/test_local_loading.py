@@ -95,7 +95,8 @@ def test_4bit_takes_adapters_and_does_not_depend_on_the_batch(base, adapter):
 def test_4bit_smollm2_answers():
     backend = LocalBackend(SMOL, precision="4bit")
     assert "Paris" in generate(backend, [user("What is the capital of France?")], 7)[0].text
-    assert loading.load(backend.weights).network.model.layers[0].mlp.up_proj.weight.quant_type == "nf4"
+    block = loading.load(backend.weights).network.model.layers[0].mlp.up_proj.weight[0, :64]
+    assert len(block.unique()) <= 16
 
 
 def test_4bit_flan_t5_answers():
@@ -116,7 +117,7 @@ def test_one_model_is_shared_and_freed_before_the_next_loads(tmp_path, base, mon
 
 
 def test_unusable_models_are_named(tmp_path, base, adapter):
-    with pytest.raises(InputError, match="full or 4bit"):
+    with pytest.raises(InputError, match="full, int8, 4bit"):
         LocalBackend(base, precision="8bit")
     with pytest.raises(InputError, match="holds no model"):
         LocalBackend(str(tmp_path)).identity()
