@@ -5,6 +5,7 @@
 The loop draws 1,000 samples. Ours draws its usual 2,000, and also finds which posts are linked.
 """
 
+import gc
 import time
 
 import numpy as np
@@ -26,6 +27,8 @@ def main() -> None:
         posts = [Post(str(n), f"post {n}", "Yes" if yes else "No") for n, yes in enumerate(gold)]
         predictions = [Prediction(str(n), "Yes" if yes else "No") for n, yes in enumerate(said)]
         score_labels(posts[:9], predictions[:9]).intervals()
+        # Or a collection that is due from making the posts may land on either side.
+        gc.collect()
 
         started = time.perf_counter()
         draws = (chance.integers(size, size=size) for _ in range(LOOP_SAMPLES))
