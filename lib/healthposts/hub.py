@@ -1,16 +1,18 @@
-"""Pretrained models: which weights a name stands for, found without torch, and loading them quietly."""
+"""Pretrained models: which weights a name stands for, found without torch; fetching and loading them quietly."""
 
 import json
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from healthposts.errors import InputError
 from healthposts.storage import fingerprint
 
 CONFIG_FILES = ("config.json", "adapter_config.json")
+SMALL_FILES = ("*.json", "*.txt", "*.model", "*.jinja", "*.codes", "README.md")
 
 
 def model_revision(name: str) -> str:
@@ -42,6 +44,29 @@ def model_revision(name: str) -> str:
             f"The model {name!r} is not a folder, and huggingface.co did not supply it ({type(error).__name__}). "
             "Check its name and the connection; a gated or private model also needs HF_TOKEN."
         ) from error
+
+
+def download_model(name: str) -> int:
+    """Fetch what loading a Hugging Face model needs, at the revision that runs will use. Returns its bytes."""
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    revision = model_revision(name)
+    try:
+        with _quiet_hub():
+            files = files_to_load(list_repo_files(name, revision=revision))
+            return sum(Path(hf_hub_download(name, file, revision=revision)).stat().st_size for file in files)
+    except Exception as error:
+        raise InputError(f"{name} could not be downloaded ({type(error).__name__}). Check the connection.") from error
+
+
+def files_to_load(listed: Sequence[str]) -> list[str]:
+    """Settings, tokenizer and one copy of the weights. A repository often has more, for other frameworks."""
+    weights = ["model*.safetensors", "adapter_model.safetensors"]
+    if not any(fnmatch(file, pattern) for file in listed for pattern in weights):
+        weights = ["pytorch_model*.bin", "adapter_model.bin"]
+    # sentence-transformers keeps its later steps in numbered folders.
+    loadable = [file for file in listed if "/" not in file or file[0].isdigit()]
+    return [file for file in loadable if any(fnmatch(Path(file).name, each) for each in (*SMALL_FILES, *weights))]
 
 
 def needs_own_code(name: str) -> bool:

@@ -11,6 +11,7 @@ from healthposts import InputError, Post, Prediction, Span, load_corpus, load_mo
 from healthposts.data.splits import Fold, Split
 from healthposts.data.writing import write_bioc
 from healthposts.experiment import Dataset, Run, Study, entities
+from healthposts.experiment.best import best_on_development
 from healthposts.experiment.fits import Fit
 from healthposts.hub import model_revision
 from healthposts.methods import Lexicon
@@ -123,7 +124,7 @@ def test_each_general_encoder_meets_each_biomedical_one():
 
 def test_best_is_chosen_in_each_fold_on_its_development_posts():
     runs = [run_of("all", SentenceTagger(), 40, 40, (0.6, 0.1)), run_of("none", SentenceTagger(), 0, 0, (0.5, 0.2))]
-    assert [run.score().recall for run in entities.best_on_development(runs)] == [0.5]
+    assert [run.score().recall for run in best_on_development(runs)] == [0.5]
 
 
 def test_leaving_a_type_out_and_dividing_by_each_folds_own_training_posts():

@@ -10,7 +10,7 @@ from healthposts.cluster import connected, unzip, zipped
 from healthposts.data.splits import Fold
 from healthposts.experiment.fits import Fit, drafting_fit, fit_fold, fit_folder, fit_in, is_finished, read_fit
 from healthposts.experiment.progress import showing_progress
-from healthposts.methods import Method
+from healthposts.methods import Committee, Method
 from healthposts.methods.prompted import Prompted
 
 # Enough for an encoder to train well, and few enough copies of it for a machine's memory.
@@ -67,7 +67,8 @@ def resources_for(methods: Sequence[Method]) -> dict[str, Any]:
 
 def _stays_here(method: Method) -> bool:
     named = (getattr(method, setting, None) for setting in ("model", "embedder", "task", "template"))
-    return method.trivial or llm_stays_here(method) or _names_a_file(*named)
+    # A committee's candidates are in this machine's store.
+    return method.trivial or isinstance(method, Committee) or llm_stays_here(method) or _names_a_file(*named)
 
 
 def _names_a_file(*names: str | Path | None) -> bool:

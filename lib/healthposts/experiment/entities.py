@@ -1,4 +1,4 @@
-"""What study 3 derives from its runs: the best tagger, scores without a type, errors, new strings and two claims."""
+"""What study 3 derives from its runs: scores without a type, errors, new strings and two claims."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -15,19 +15,6 @@ from healthposts.methods.tagger import RefitTagger
 from healthposts.posts import Post
 from healthposts.scores import paired_test, score_spans
 from healthposts.scores.span_errors import KINDS, by_novelty, count_outcomes
-
-
-def best_on_development(runs: Sequence[Run]) -> list[Run]:
-    """For each corpus a run named "best": in each fold, the fit with the highest development F1."""
-    chosen = []
-    for corpus in dict.fromkeys(run.corpus for run in runs):
-        if rivals := [run for run in runs if run.corpus == corpus and "dev_f1" in run.fits[0].details]:
-            folds = range(len(rivals[0].fits))
-            winners = [max(rivals, key=lambda run: run.fits[fold].details["dev_f1"]) for fold in folds]
-            fits = [winner.fits[fold] for fold, winner in enumerate(winners)]
-            predictions = [prediction for fit in fits for prediction in fit.predictions]
-            chosen.append(replace(winners[0], name="best", fits=fits, predictions=predictions))
-    return chosen
 
 
 def without(label: str, runs: Sequence[Run]) -> list[Run]:

@@ -9,7 +9,7 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.data.splits import Fold
 from healthposts.methods import Method
 from healthposts.posts import Post, Prediction, Span
-from healthposts.storage import cache_folder, read_record, write_record
+from healthposts.storage import read_record, write_record
 
 FIT_FORMAT = 1
 
@@ -43,8 +43,15 @@ def fit_fold(method: Method, fold: Fold) -> Fit:
     return read_fit(folder, fold)
 
 
+def predict_more(fit: Fit, method: Method, posts: Sequence[Post]) -> Fit:
+    """The same stored model with its predictions for other posts, which are stored too."""
+    folder, fold = fit.model_folder.parent, Fold([], [], posts)
+    fit_in(folder, method, fold)
+    return replace(read_fit(folder, fold), dev_posts=fit.dev_posts)
+
+
 def fit_folder(method: Method, fold: Fold) -> Path:
-    return cache_folder() / "fits" / method.fit_name(fold.train, fold.dev)
+    return method.fit_folder(fold.train, fold.dev)
 
 
 def is_finished(folder: Path, fold: Fold) -> bool:

@@ -9,7 +9,10 @@ import yaml
 
 @dataclass(frozen=True)
 class Figure:
-    """A published F1. `ours` names the method here that is nearest to it, and `differences` how the set-ups differ."""
+    """A published F1. `ours` names the method here that is nearest to it, and `differences` how the set-ups differ.
+
+    Our `best` stands beside a figure that is the `highest` known on its corpus.
+    """
 
     corpus: str
     method: str
@@ -20,6 +23,7 @@ class Figure:
     label: str | None = None
     subset: str | None = None
     ours: str | None = None
+    highest: bool = False
 
 
 @cache

@@ -26,6 +26,7 @@ def score_rows(study: str, run: Run, match: Match, label: str | None) -> list[di
             "n": score.n,
             "failed": score.failed,
             "split": run.split,
+            **({"chosen": [name for name, _ in run.choices]} if run.choices else {}),
         }
         figures = published_figures(study) if run.dataset.source else []
         rows.append(row | {"published": next((each.value for each in figures if stands_beside(each, row)), None)})
@@ -36,7 +37,9 @@ def stands_beside(figure: Figure, row: dict[str, Any]) -> bool:
     """Whether a row is our counterpart of a published figure. An LLM's sample of the test posts stands for them all."""
     method = row["method"].partition("@")[0]
     subset = row.get("subset") or ""
-    if figure.ours not in ("encoder", "tagger"):
+    if figure.highest and method == "best":
+        method = figure.ours
+    elif figure.ours not in ("encoder", "tagger"):
         subset = subset.removesuffix("llm_posts").removesuffix(" of ")
     ours = (row["corpus"], method, row["metric"], row.get("label"), subset or None)
     return ours == (figure.corpus, figure.ours, figure.metric, figure.label, figure.subset)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from healthposts.experiment.datasets import Dataset
-from healthposts.experiment.fits import Fit
+from healthposts.experiment.fits import Fit, predict_more
+from healthposts.experiment.progress import showing_progress
 from healthposts.methods import Method, load_model
 from healthposts.posts import Post, Prediction
 from healthposts.scores import Match, Score, score_labels, score_spans
@@ -13,7 +14,11 @@ from healthposts.scores import Match, Score, score_labels, score_spans
 
 @dataclass(frozen=True)
 class Run:
-    """`name` is the method's key in the notebook, followed by "@" and its model where several share the key."""
+    """`name` is the method's key in the notebook, followed by "@" and its model where several share the key.
+
+    `pooled_with` are the other corpora that it learnt from. A run named "best" has in `choices` the method that won
+    each fold, and its development F1.
+    """
 
     name: str
     method: Method
@@ -23,6 +28,8 @@ class Run:
     posts: Sequence[Post]
     predictions: Sequence[Prediction]
     subset: str | None = None
+    pooled_with: Sequence[Dataset] = ()
+    choices: Sequence[tuple[str, float]] = ()
 
     @property
     def corpus(self) -> str:
@@ -45,6 +52,12 @@ class Run:
         if self.dataset.has_spans:
             return score_spans(self.posts, self.predictions, match, label or self.dataset.labels)
         return score_labels(self.posts, self.predictions, label)
+
+    def applied_to(self, posts: Sequence[Post], fold: int = 0) -> "Run":
+        """One fold's model on other posts than it was tested on."""
+        with showing_progress(f"{self.corpus}, {self.name}, on {len(posts):,} more posts"):
+            fit = predict_more(self.fits[fold], self.method, posts)
+        return replace(self, fits=[fit], posts=posts, predictions=fit.predictions)
 
     def only(self, subset: str, keep: Callable[[Post], object]) -> "Run":
         """The same run on the test posts that pass `keep`, under the name `subset`."""

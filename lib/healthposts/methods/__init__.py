@@ -6,6 +6,7 @@
 from healthposts.methods.base import Method
 from healthposts.methods.bilstm import BiLstmTagger
 from healthposts.methods.classifier import EncoderClassifier
+from healthposts.methods.committee import Committee
 from healthposts.methods.dated import DatedEncoder
 from healthposts.methods.digit import DigitClassifier
 from healthposts.methods.loading import load_model
@@ -22,6 +23,7 @@ from healthposts.methods.two_step import TwoStepEncoder, TwoStepPrompted
 
 __all__ = [
     "BiLstmTagger",
+    "Committee",
     "CrfTagger",
     "DatedEncoder",
     "Decoy",

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, Posit
 from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.errors import HealthpostsError, InputError
 from healthposts.posts import Post, Prediction
-from healthposts.storage import fingerprint, write_record
+from healthposts.storage import cache_folder, fingerprint, write_record
 
 MODEL_FORMAT = 1
 MODEL_FILE = "healthposts.json"
@@ -64,6 +64,10 @@ class Method(BaseModel, ABC):
     def fit_name(self, train: Sequence[Post], dev: Sequence[Post]) -> str:
         """The name under which a fit on these posts is stored, whole or half done."""
         return f"{self.kind}-{fingerprint([self.identity(), posts_fingerprint(train), posts_fingerprint(dev)])[:32]}"
+
+    def fit_folder(self, train: Sequence[Post], dev: Sequence[Post]) -> Path:
+        """Where a study keeps the finished fit."""
+        return cache_folder() / "fits" / self.fit_name(train, dev)
 
     def usage(self) -> dict[str, int]:
         """Requests and tokens spent so far."""

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 from healthposts.errors import InputError
 from healthposts.methods.base import MODEL_FILE, MODEL_FORMAT, Method
+from healthposts.methods.committee import Committee
 from healthposts.methods.encoder import EncoderMethod
 from healthposts.storage import read_record
 
@@ -24,7 +25,8 @@ def set_precision(models: Sequence[Method], precision: Precision) -> None:
     if precision not in get_args(Precision):
         raise InputError(f"precision= must be full or int8, not {precision!r}.")
     if precision == "int8":
-        if not (encoders := [model for model in models if isinstance(model, EncoderMethod)]):
+        parts = [part for model in models for part in (model.members if isinstance(model, Committee) else [model])]
+        if not (encoders := [part for part in parts if isinstance(part, EncoderMethod)]):
             raise InputError("precision= is for saved encoders. Write an LLM as {model: hf:ID, precision: int8}.")
         for encoder in encoders:
             encoder.use_int8()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from healthposts.data.sentences import are_sentences, predict_by_sentence, training_sentences
+from healthposts.data.sentences import are_sentences, predict_by_sentence, sentence_offsets, training_sentences
 from healthposts.errors import InputError
 from healthposts.methods.base import require_dev
 from healthposts.methods.encoder import EncoderMethod, window_starts
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from healthposts.methods.crf import Crf, CrfNetwork
 
 UNSCORED = -100
+
+# A post's words, and a row of logits for each.
+WordLogits = tuple[list[Offsets], NDArray[np.float64]]
 
 
 class Pieces(NamedTuple):
@@ -69,7 +72,15 @@ class EncoderTagger(EncoderMethod):
         return self
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        return self._tag(posts, self._pieces(posts)) if self.details and posts else []
+        labels = self.details["labels"]
+        return [
+            Prediction(post.id, spans=spans_of(words, self._decode(logits), labels))
+            for post, (words, logits) in zip(posts, self._read(posts), strict=True)
+        ]
+
+    def word_logits(self, posts: Sequence[Post]) -> list[WordLogits]:
+        """What `predict` decides from."""
+        return self._read(posts)
 
     def _dev_f1(self, dev: Sequence[Post]) -> float:
         return score_spans(dev, self.predict(dev)).f1
@@ -104,13 +115,13 @@ class EncoderTagger(EncoderMethod):
             all_pieces.append(pieces)
         return all_pieces
 
-    def _tag(self, posts: Sequence[Post], all_pieces: Sequence[Pieces]) -> list[Prediction]:
-        size, labels = self._network.window, self.details["labels"]
+    def _read(self, posts: Sequence[Post]) -> list[WordLogits]:
+        size, labels, all_pieces = self._network.window, self.details["labels"], self._pieces(posts)
         starts = [window_starts(len(pieces.ids), size) for pieces in all_pieces]
         windows = [pieces.ids[at : at + size] for pieces, ats in zip(all_pieces, starts, strict=True) for at in ats]
         window_logits = iter(self._network.read(windows))
-        predictions = []
-        for post, pieces, post_starts in zip(posts, all_pieces, starts, strict=True):
+        readings = []
+        for pieces, post_starts in zip(all_pieces, starts, strict=True):
             logits = np.empty((len(pieces.ids), 2 * len(labels) + 1))
             covered = 0
             for start in post_starts:
@@ -118,9 +129,8 @@ class EncoderTagger(EncoderMethod):
                 window, skipped = next(window_logits).numpy(), (covered - start) // 2
                 covered = start + len(window)
                 logits[start + skipped : covered] = window[skipped:]
-            tags = self._decode(logits[pieces.first_token])
-            predictions.append(Prediction(post.id, spans=spans_of(pieces.words, tags, labels)))
-        return predictions
+            readings.append((pieces.words, logits[pieces.first_token]))
+        return readings
 
 
 class RefitTagger(EncoderTagger):
@@ -158,6 +168,18 @@ class SentenceTagger(EncoderTagger):
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         return predict_by_sentence(posts, super().predict)
+
+    def word_logits(self, posts: Sequence[Post]) -> list[WordLogits]:
+        # An empty post is read as one sentence, so that it has logits of the right shape.
+        offsets = [sentence_offsets(post.text) or [(0, 0)] for post in posts]
+        texts = [post.text[start:end] for post, own in zip(posts, offsets, strict=True) for start, end in own]
+        readings = iter(self._read([Post("", text) for text in texts]))
+        joined = []
+        for own in offsets:
+            parts = [(start, *next(readings)) for start, _ in own]
+            words = [(at + start, at + end) for at, words, _ in parts for start, end in words]
+            joined.append((words, np.concatenate([logits for *_, logits in parts])))
+        return joined
 
 
 class CrfTagger(SentenceTagger):

@@ -3,7 +3,6 @@
 import logging
 import math
 import random
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -31,13 +30,13 @@ def train(
     loss_of: Callable[[Sequence[int]], torch.Tensor],
     dev_f1: Callable[[], float],
     schedule: Schedule,
-    name: str | None = None,
+    name: str,
     *,
     packed: bool = False,
 ) -> dict[str, Any]:
     """Train with AdamW, and leave the network as it was after the epoch with the best development F1.
 
-    Examples are known by their position in `lengths`; `loss_of` sums the loss over some of them. With a `name`,
+    Examples are known by their position in `lengths`; `loss_of` sums the loss over some of them. Under its `name`,
     such as `Method.fit_name` gives, a killed run resumes, and ends with the weights that an unbroken one has.
     `packed` says that `loss_of` does not pad.
     """
@@ -48,7 +47,7 @@ def train(
     device = next(iter(weights.values())).device
     optimizer = torch.optim.AdamW(weights.values(), fused=True)
     scaler = torch.amp.GradScaler(device.type, enabled=training_precision(device) == torch.float16)
-    checkpoint = Checkpoint(name or uuid.uuid4().hex, weights, optimizer)
+    checkpoint = Checkpoint(name, weights, optimizer)
     at, best_weights = checkpoint.restore()
     if at.scaler:
         scaler.load_state_dict(at.scaler)
@@ -85,7 +84,7 @@ def train(
             network.train()
             if _best(at.history)["epoch"] == epoch:
                 best_weights = {key: weight.detach().to("cpu", copy=True) for key, weight in weights.items()}
-        if name and checkpoint.is_due():
+        if checkpoint.is_due():
             checkpoint.save(replace(at, scaler=scaler.state_dict()), best_weights)
     network.eval().zero_grad()
     for key, weight in weights.items():

@@ -21,7 +21,7 @@ FEWEST_DECOYS = 300
 
 class AdrExtraction(SpanParams):
     notebook, tasks = "02_adr_extraction", ("adr_spans",)
-    trained_methods = ("bilstm", "tagger", "positives_tagger", "decoy")
+    trained_methods = ("bilstm", "tagger", "positives_tagger", "committee", "positives_committee", "decoy")
     prompted_methods = (*PROMPTS, "detection")
 
     corpora: Names = Field(default=["sample_adr"], min_length=1)
@@ -91,6 +91,7 @@ class AdrExtraction(SpanParams):
 
     def work(self, sizes: Sizes) -> Work:
         work, folds = Work(), [len(each) for each in sizes.values()]
+        candidates = [0] * len(folds)
         for method, encoders, corpora in (
             ("tagger", self.encoders, None),
             ("positives_tagger", self.positives_encoders or self.encoders, self.positives_corpora),
@@ -98,6 +99,9 @@ class AdrExtraction(SpanParams):
             if self.wants(method):
                 work.fits += len(encoders) * sum(folds[:corpora])
                 work.models += encoders
+                candidates[:corpora] = [count + len(encoders) for count in candidates[:corpora]]
+        committees = self.wants("committee") + self.wants("positives_committee")
+        work.fits += committees * sum(own for own, count in zip(folds, candidates, strict=True) if count > 1)
         work.fits += sum(folds) * self.wants("bilstm")
         prompts = [(method, llm) for method in filter(self.wants, PROMPTS) for llm in self.llms]
         work.models += [self.matcher_model] if prompts or self.wants("decoy") else []

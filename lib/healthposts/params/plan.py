@@ -19,11 +19,15 @@ USUAL_WORDS = 30
 
 @dataclass
 class Plan:
-    """`problems` would stop the run; `notices` would not. `usage` assumes that no reply is stored yet."""
+    """`problems` would stop the run; `notices` would not. `usage` assumes that no reply is stored yet.
+
+    `models` are the Hugging Face ids or folders that the run loads, local LLMs among them.
+    """
 
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     fits: int = 0
+    models: list[str] = field(default_factory=list)
     usage: dict[ModelSpec, Counter[str]] = field(default_factory=dict)
 
 
@@ -37,6 +41,8 @@ def make_plan(params: Params) -> Plan:
         plan.problems.append("No corpus is left to run on.")
     work = params.work(sizes)
     plan.fits, plan.usage = work.fits, dict(work.usage)
+    llms = [name for llm in plan.usage if llm.is_local for name in (llm.model_id, llm.adapter) if name]
+    plan.models = list(dict.fromkeys([*work.models, *llms]))
     for model in dict.fromkeys(work.models):
         try:
             model_revision(model)

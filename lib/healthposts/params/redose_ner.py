@@ -18,6 +18,7 @@ from healthposts.params.common import Names
 from healthposts.params.prompting import SpanParams
 from healthposts.params.schedule import OwnSchedule
 from healthposts.params.work import FoldSize, Sizes, Work
+from healthposts.prompting.embeddings import EMBEDDER
 
 USUAL_SENTENCE_WORDS = 15
 
@@ -31,7 +32,7 @@ class LargerTagger(OwnSchedule):
 
 class RedoseNer(SpanParams):
     notebook, tasks = "03_redose_ner", ("drugs",)
-    trained_methods = ("tagger", "sentence_tagger", "switch_flipped", "crf_tagger")
+    trained_methods = ("tagger", "sentence_tagger", "switch_flipped", "crf_tagger", "committee")
     prompted_methods, prompted_class = ("one_shot", "retrieval"), PromptedSentenceTagger
 
     corpora: Names = Field(default=["sample_drugs"], min_length=1)
@@ -87,6 +88,10 @@ class RedoseNer(SpanParams):
             if self.wants(method):
                 work.fits += folds * len(models)
                 work.models += models
+        on_all = self.wants("tagger") * len(self.encoders) + self.wants("sentence_tagger") * len(self.sentence_encoders)
+        on_first = on_all + (self.wants("tagger") and self.larger_tagger is not None)
+        work.fits += self.wants("committee") * (first * (on_first > 1) + (every - first) * (on_all > 1))
+        work.models += [EMBEDDER] if self.llms and self.wants("retrieval") else []
         return work
 
     def llm_folds(self, sizes: Sizes) -> list[FoldSize]:

@@ -1,5 +1,6 @@
 """What the notebooks show: tables, figures and highlighted posts."""
 
+from healthposts.report.choices import committees, winners
 from healthposts.report.drawing import Figure
 from healthposts.report.figures import confusion, forest, learning_curves, score_figure, svm_grid
 from healthposts.report.findings import commonest, flagged_posts, pairs, share_over_time, signals, summary
@@ -20,6 +21,7 @@ from healthposts.report.tables import (
 __all__ = [
     "Figure",
     "claims",
+    "committees",
     "commonest",
     "commonest_strings",
     "confusion",
@@ -48,4 +50,5 @@ __all__ = [
     "svm_grid",
     "table",
     "tags",
+    "winners",
 ]

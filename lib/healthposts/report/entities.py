@@ -19,7 +19,6 @@ from healthposts.data.corpora.reddit import (
 from healthposts.data.sentences import training_sentences
 from healthposts.data.splits import Split
 from healthposts.experiment import Run, Study
-from healthposts.experiment.claims import describe
 from healthposts.experiment.entities import seen_and_unseen
 from healthposts.posts import Post, Span, plain_form
 from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
@@ -122,18 +121,6 @@ def f1_by_type(*frames: pd.DataFrame) -> Html:
         rows = [{"Method": method, "Match": match, **{c: line.get(c) for c in columns}} for match, method, line in own]
         tables.append(sentence(f"F1 on {posts[corpus]:,} test posts of {corpus}:") + table(rows))
     return stack(tables) if tables else note(NOTHING_RAN)
-
-
-def winners(best: Sequence[Run], runs: Sequence[Run]) -> Html:
-    """Which method each "best" run is."""
-    return stack(
-        sentence(
-            f"On {chosen.corpus}, best is {describe(next(run for run in runs if run.fits[0] is chosen.fits[0]))}"
-            f"{' in the first fold' if len(chosen.fits) > 1 else ''}, "
-            f"with a development F1 of {chosen.fits[0].details['dev_f1']:.3f}."
-        )
-        for chosen in best
-    )
 
 
 def errors(rows: Sequence[Mapping[str, Any]], by: str = "method") -> Html:

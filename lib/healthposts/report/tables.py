@@ -166,8 +166,12 @@ def claims(study: Study) -> Html:
 
 
 def _in_words(study: Study, row: Mapping[str, Any]) -> str:
-    run = next(run for run in study.runs if (run.corpus, run.name) == (row["corpus"], row["method"]))
-    return f"{row['value']:.3f} ({_interval(row)}): {run.family} with {run.method.pretrained}, on {row['n']:,} posts"
+    if chosen := row.get("chosen"):
+        method = f"best, which is {' or '.join(dict.fromkeys(chosen))}"
+    else:
+        run = next(run for run in study.runs if (run.corpus, run.name) == (row["corpus"], row["method"]))
+        method = f"{run.family} with {run.method.pretrained}"
+    return f"{row['value']:.3f} ({_interval(row)}): {method}, on {row['n']:,} posts"
 
 
 def _interval(row: Mapping[Any, Any]) -> str:

@@ -31,9 +31,9 @@ def main(arguments: Sequence[str] | None = None, checkout: Path | None = None) -
             studies = publish(options.run.expanduser(), options.book.expanduser())
             print(f"Published in {options.book}: {', '.join(studies)}")
             return 0
-        from healthposts.runner.run import run_command
+        from healthposts.runner.run import download_command, run_command
 
-        return run_command(options, checkout)
+        return (download_command if options.command == "download" else run_command)(options, checkout)
     except HealthpostsError as error:
         print(f"healthposts: {error}", file=sys.stderr)
         return UNUSABLE_INPUT if isinstance(error, InputError) else FAILED
@@ -47,6 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"healthposts {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     _add_run(commands)
+    _add_download(commands)
     _add_label(commands)
     _add_publish(commands)
     return parser
@@ -59,25 +60,20 @@ def _add_run(commands: Any) -> None:
         description="Execute the study notebooks and render their pages.",
         epilog="Exit status: 0 done, 1 a notebook failed, 2 wrong usage or unusable input.",
     )
-    run.add_argument(
-        "studies",
-        nargs="*",
-        metavar="STUDY",
-        help="adr_detection, adr_extraction, redose_ner, flu_ve, llm_augmentation or your_posts (default: all)",
-    )
-    run.add_argument("--profile", choices=PROFILES, default="demo", help="the size of the run (default: demo)")
-    run.add_argument(
-        "-p",
-        dest="parameters",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help="set a parameter in each chosen study that has it; write a list as a,b",
-    )
+    _add_studies(run)
     run.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: runs/PROFILE)")
     run.add_argument("--check", action="store_true", help="run nothing: say what is missing and estimate the work")
     _add_engine(run, default=None)
+
+
+def _add_download(commands: Any) -> None:
+    download = commands.add_parser(
+        "download",
+        help="fetch the models and open corpora of a run beforehand",
+        description="Fetch what `run` would with the same arguments, and print the size of each model.",
+        epilog="Exit status: 0 done, 1 something could not be fetched, 2 wrong usage.",
+    )
+    _add_studies(download)
 
 
 def _add_label(commands: Any) -> None:
@@ -128,6 +124,25 @@ def _add_publish(commands: Any) -> None:
     )
     publish.add_argument("run", type=Path, metavar="RUN", help="the folder that a run wrote, such as runs/cpu")
     publish.add_argument("book", type=Path, metavar="FOLDER", help="where to publish, such as results")
+
+
+def _add_studies(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "studies",
+        nargs="*",
+        metavar="STUDY",
+        help="adr_detection, adr_extraction, redose_ner, flu_ve, llm_augmentation or your_posts (default: all)",
+    )
+    command.add_argument("--profile", choices=PROFILES, default="demo", help="the size of the run (default: demo)")
+    command.add_argument(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a parameter in each chosen study that has it; write a list as a,b",
+    )
 
 
 def _add_engine(command: argparse.ArgumentParser, default: str | None) -> None:

@@ -13,12 +13,13 @@ from healthposts.params import STUDIES, Params
 from healthposts.params.plan import Plan, make_plan
 from healthposts.params.values import unknown_name
 from healthposts.runner.check import describe
+from healthposts.runner.download import download
 
 PACKAGED = Path(__file__).parents[1] / "packaged"
 
 
 def run_command(options: Namespace, checkout: Path | None) -> int:
-    root = checkout or (PACKAGED if PACKAGED.is_dir() else Path(__file__).parents[3])
+    root = _root(checkout)
     out = (options.out or Path("runs", options.profile)).expanduser()
     engine = {name: value for name in ("engine", "ray_address") if (value := getattr(options, name))}
     studies = read_studies(root / "params" / options.profile, options.studies, dict(options.parameters) | engine, out)
@@ -29,6 +30,16 @@ def run_command(options: Namespace, checkout: Path | None) -> int:
     if all(plan.problems for plan in plans.values()):
         raise InputError("\n".join(f"{study}: {_why_not(plan)}" for study, plan in plans.items()))
     return _run_studies(root / "notebooks", studies, plans, out)
+
+
+def download_command(options: Namespace, checkout: Path | None) -> int:
+    profile = _root(checkout) / "params" / options.profile
+    return download(read_studies(profile, options.studies, dict(options.parameters), Path()))
+
+
+def _root(checkout: Path | None) -> Path:
+    """The folder that holds notebooks/ and params/."""
+    return checkout or (PACKAGED if PACKAGED.is_dir() else Path(__file__).parents[3])
 
 
 def read_studies(profile: Path, names: Sequence[str], overrides: Mapping[str, str], out: Path) -> list[Params]:

@@ -6,7 +6,7 @@
     It counts 7,474 sentences with 2,478 positive, where the corpus has 7,597 and 2,854. It tunes Llama 3 8B on every
     training post with GPT-4o's rationales, prompts GPT-4o with a person's, and does not calibrate.
   figures:
-    - {method: "LLaMA-DetectionADR", value: 0.9267, ours: cot_tuned}
+    - {method: "LLaMA-DetectionADR", value: 0.9267, ours: cot_tuned, highest: true}
     - {method: "LLaMA-DetectionADR, one instruction", value: 0.9222, ours: tuned_one_instruction}
     - {method: "LLaMA-DetectionADR, no chain of thought", value: 0.9186, ours: tuned_no_cot}
     - {method: "Llama 3 8B, plain fine-tuning", value: 0.9178, ours: plain_tuned}
@@ -34,7 +34,7 @@
     The paper had the text of 625 tweets, 232 of them positive; which tweets survive depends on when they were
     fetched. Its models are as for cadec.
   figures:
-    - {method: "LLaMA-DetectionADR", value: 0.8613, ours: cot_tuned}
+    - {method: "LLaMA-DetectionADR", value: 0.8613, ours: cot_tuned, highest: true}
     - {method: "LLaMA-DetectionADR, one instruction", value: 0.8574, ours: tuned_one_instruction}
     - {method: "LLaMA-DetectionADR, no chain of thought", value: 0.8555, ours: tuned_no_cot}
     - {method: "Llama 3 8B, plain fine-tuning", value: 0.8517, ours: plain_tuned}

@@ -29,6 +29,6 @@
 - corpus: reddit_drugs
   source: Explosion, the corpus's makers
   metric: exact_f1
-  differences: The same evaluation file. Only a model named +dev learns from the whole training file.
+  differences: The same evaluation file. We hold a fifth of the training file back for development.
   figures:
-    - {method: their best model, value: 0.806, ours: tagger}
+    - {method: their best model, value: 0.806, ours: tagger, highest: true}

@@ -1,0 +1,44 @@
+"""What was chosen on development posts: the best method, and a committee's members."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from healthposts.experiment import Run
+from healthposts.report.markup import Html, table
+
+
+def winners(best: Sequence[Run]) -> Html:
+    """Which method each "best" run is."""
+    rows = []
+    for run in best:
+        wins = Counter(name for name, _ in run.choices)
+        names = [f"{name} in {count} of {len(run.choices)} folds" for name, count in wins.most_common()]
+        rows.append(
+            {
+                "Corpus": run.corpus,
+                "Posts": run.subset or "all",
+                "Best on development posts": ", ".join(names if len(wins) > 1 else wins),
+                "Its F1 there": fmean(f1 for _, f1 in run.choices),
+            }
+        )
+    return table(rows)
+
+
+def committees(runs: Sequence[Run]) -> Html:
+    """Who joined each committee in the first fold, with the development F1 after each step."""
+    return table(
+        [
+            {
+                "Corpus": run.corpus,
+                "Method": run.name,
+                "Members, with F1 as each joined": ", ".join(
+                    f"{step['member']} ({step['f1']:.3f})" for step in details["members"]
+                ),
+                "Weight on O": f"{details['outside_weight']:g}",
+                "F1 with it": details.get("dev_f1", details.get("chosen_f1")),
+            }
+            for run in runs
+            for details in [run.fits[0].details]
+        ]
+    )
