@@ -55,6 +55,21 @@ def test_check_foretold_the_requests_and_tokens(folder, study):
 
 
 @pytest.mark.parametrize("study", STUDIES)
+def test_download_would_fetch_every_model_that_ran(folder, study):
+    assert set(result_of(folder, study)["environment"]["models"]) <= set(make_plan(STUDIES[study]()).models)
+
+
+@pytest.mark.parametrize("study", PAPERS[:3])
+def test_best_has_the_score_of_the_method_that_it_names(folder, study):
+    scores = result_of(folder, study)["scores"]
+    best = [row for row in scores if row["method"] == "best"]
+    assert best
+    for row in best:
+        named = {key: value for key, value in row.items() if key != "chosen"} | {"method": row["chosen"][0]}
+        assert named in scores
+
+
+@pytest.mark.parametrize("study", STUDIES)
 def test_the_page_is_clean_described_and_needs_no_network(folder, study):
     notebook = nbformat.read(folder / "runs/demo" / study / "notebook.ipynb", as_version=4)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
@@ -71,11 +86,11 @@ def test_the_index_links_only_to_files_that_exist(folder):
     assert all((folder / "runs/demo" / link).is_file() for link in links)
 
 
-@pytest.mark.parametrize("name", ["best", "svm", "encoder", "few_shot"])
+@pytest.mark.parametrize("name", ["best", "svm", "encoder", "pooled", "few_shot"])
 def test_saved_models_give_the_saved_predictions(folder, name):
     study = folder / "runs/demo/adr_detection"
     model = load_model(study / "models" / name)
-    name = {"svm": "svm", "encoder_classifier": "encoder"}.get(model.kind, name)
+    name = {"svm": "svm", "encoder_classifier": "encoder", "guided_detector": "pooled"}.get(model.kind, name)
     lines = (study / f"predictions/sample_adr/{name}.jsonl").read_text(encoding="utf-8").splitlines()
     saved = {line["id"]: line["label"] for line in map(json.loads, lines)}
     posts = [post for post in load_corpus("sample_adr") if post.id in saved]

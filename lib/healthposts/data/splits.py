@@ -22,19 +22,21 @@ class Fold:
 
 @dataclass(frozen=True)
 class Split:
-    """The folds of one corpus. `name` says how they were made, and `subset` whether the test posts are only some."""
+    """The folds of one corpus. `name` says how they were made, and `subset` whether the test posts are only some.
+
+    `pooled_with` names the other corpora that gave training posts.
+    """
 
     name: str
     folds: Sequence[Fold]
     subset: str | None = None
+    pooled_with: tuple[str, ...] = ()
 
     def with_training(self, posts: Sequence[Post]) -> "Split":
         """The same folds with more posts to train on, less any that is linked to a development or test post."""
         folds = []
         for fold in self.folds:
-            held_out = [*fold.dev, *fold.test]
-            links = link_posts([*held_out, *posts])
-            added = [post for post, link in zip(posts, links[len(held_out) :], strict=True) if link >= len(held_out)]
+            added = unlinked(posts, [*fold.dev, *fold.test])
             folds.append(Fold([*_without_twins(fold.train, added), *added], fold.dev, fold.test))
         return Split(self.name, folds, self.subset)
 
@@ -63,6 +65,12 @@ def link_posts(posts: Sequence[Post]) -> list[int]:
                 earlier, later = sorted((find(first), find(index)))
                 leader[later] = earlier
     return [find(index) for index in range(len(posts))]
+
+
+def unlinked(posts: Sequence[Post], others: Sequence[Post]) -> list[Post]:
+    """The posts that are not tied to any of the others."""
+    links = link_posts([*others, *posts])[len(others) :]
+    return [post for post, link in zip(posts, links, strict=True) if link >= len(others)]
 
 
 def partition(posts: Sequence[Post], parts: int, seed: int) -> list[list[Post]]:

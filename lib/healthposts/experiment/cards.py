@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from healthposts.experiment.datasets import Dataset
 from healthposts.experiment.runs import Run
 
 CARD_FILE = "README.md"
 
 
-def model_card(run: Run, chosen_from: list[str]) -> str:
-    """The card of a run's first fit. `chosen_from` names the methods that it beat on the development posts."""
+def model_card(run: Run, chosen: str | None) -> str:
+    """The card of a run's first fit. `chosen` says why it is a study's best, if it is."""
     fit, dataset, source = run.fits[0], run.dataset, run.dataset.source
     tested = len(fit.predictions)
     score = replace(run, posts=run.posts[:tested], predictions=fit.predictions).score()
@@ -21,15 +22,16 @@ def model_card(run: Run, chosen_from: list[str]) -> str:
         "Credit": source and source.citation,
         "Terms": f"{source.terms.rstrip('.') if source else 'Those of your own file'}. "
         "The licence of any pretrained model applies too.",
+        "Also learnt from": " ".join(map(_with_terms, run.pooled_with)),
         "Development F1": "dev_f1" in fit.details and f"{fit.details['dev_f1']:.3f}",
-        "Chosen": len(chosen_from) > 1 and f"for the best development F1 among {', '.join(chosen_from)}",
+        "Chosen": chosen,
     }
     limits = [
         "Its output is a lead for clinicians to check. It is no diagnosis, and no evidence that a drug caused a harm.",
         "On posts of another kind, platform or time it will do worse than above. Check a sample of your own.",
         "Its files can hold words of the training posts. Share it only where you may share those.",
     ]
-    if dataset.is_sample:
+    if all(each.is_sample for each in (dataset, *run.pooled_with)):
         limits.insert(
             0, "It learnt from a small, model-written sample. It shows that the code runs: do not rely on it."
         )
@@ -54,3 +56,10 @@ def model_card(run: Run, chosen_from: list[str]) -> str:
         "Use it with `healthposts label INPUT --model THIS_FOLDER --out FILE`, or `healthposts.load_model`.",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _with_terms(dataset: Dataset) -> str:
+    source = dataset.source
+    return f"`{dataset.name}` " + (
+        f"({source.citation}; {source.terms.rstrip('.')})." if source else "(your own file)."
+    )

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from platform import python_version
-from typing import Any
+from typing import Any, NamedTuple
 
 from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.errors import InputError
@@ -36,23 +36,34 @@ def write_predictions(folder: Path, run: Run, quote_posts: bool) -> None:
     write_atomically(folder / "predictions" / run.corpus / f"{_file_name(run.name)}.jsonl", "".join(lines))
 
 
-def write_models(folder: Path, runs: Sequence[Run]) -> None:
-    """Copy out each method's first fit on the first corpus, and as `best` the one with the best development F1."""
-    saved = {run.name: run for run in runs if run.corpus == runs[0].corpus and not run.method.trivial}
-    trained = [run for run in saved.values() if "dev_f1" in run.fits[0].details]
+class Choice(NamedTuple):
+    run: Run
+    reason: str | None
+
+
+def best_as_fitted(runs: Sequence[Run]) -> Choice | None:
+    """On the first corpus, the first fit with the best development F1."""
+    trained = [run for run in runs if run.corpus == runs[0].corpus and "dev_f1" in run.fits[0].details]
     # An F1 on a sample of the development posts cannot be set against one on all of them.
     most = max((run.fits[0].dev_posts for run in trained), default=0)
     rivals = [run for run in trained if (run.dataset.task, run.fits[0].dev_posts) == (trained[0].dataset.task, most)]
-    if rivals:
-        saved["best"] = max(rivals, key=lambda run: run.fits[0].details["dev_f1"])
-    for name, run in saved.items():
+    if not rivals:
+        return None
+    reason = f"for the best development F1 among {', '.join(run.name for run in rivals)}" if len(rivals) > 1 else None
+    return Choice(max(rivals, key=lambda run: run.fits[0].details["dev_f1"]), reason)
+
+
+def write_models(folder: Path, runs: Sequence[Run], best: Choice | None) -> None:
+    """Copy out each method's first fit on the first corpus, and the one chosen as `best`."""
+    saved = {run.name: Choice(run, None) for run in runs if run.corpus == runs[0].corpus and not run.method.trivial}
+    for name, (run, reason) in (saved | ({"best": best} if best else {})).items():
         target = folder / "models" / _file_name(name)
         if target.exists() and not (target / MODEL_FILE).is_file():
             raise InputError(f"{target} is in the way, and is not a saved model. Move it, or choose another out_dir.")
         draft = target.with_name(f".{target.name}")
         shutil.rmtree(draft, ignore_errors=True)
         shutil.copytree(run.fits[0].model_folder, draft)
-        write_atomically(draft / CARD_FILE, model_card(run, [rival.name for rival in rivals if name == "best"]))
+        write_atomically(draft / CARD_FILE, model_card(run, reason))
         shutil.rmtree(target, ignore_errors=True)
         draft.rename(target)
 

@@ -63,6 +63,7 @@ class Study:
         self._runs: dict[tuple[str, str], Run] = {}
         self._rows: dict[tuple[Any, ...], dict[str, Any]] = {}
         self._claims: dict[str, list[Claim]] = {}
+        self._best: outputs.Choice | None = None
         self._started = time.perf_counter()
 
     @property
@@ -118,9 +119,8 @@ class Study:
                 fits = [next(finished) for _ in split.folds]
                 posts = [post for fold in split.folds for post in fold.test]
                 predictions = [prediction for fit in fits for prediction in fit.predictions]
-                runs.append(
-                    Run(name, method, self.datasets[corpus], split.name, fits, posts, predictions, split.subset)
-                )
+                dataset, *others = (self.datasets[each] for each in (corpus, *split.pooled_with))
+                runs.append(Run(name, method, dataset, split.name, fits, posts, predictions, split.subset, others))
         if part_of is None:
             self._runs |= {(run.corpus, run.name): run for run in runs}
         return runs
@@ -150,12 +150,16 @@ class Study:
         """Keep the verdicts on one claim, in place of any earlier ones."""
         self._claims[verdicts[0].claim] = list(verdicts)
 
+    def keep_as_best(self, run: Run, reason: str) -> None:
+        """Have this run's first fit saved as models/best. `reason` follows the word "Chosen" on its card."""
+        self._best = outputs.Choice(run, reason)
+
     def finish(self, headline: Headline) -> None:
         """Write the predictions, the saved models, the headline figure and, last of all, result.json."""
         folder = self.params.folder
         for run in self.runs:
             outputs.write_predictions(folder, run, self.params.quote_posts)
-        outputs.write_models(folder, self.runs)
+        outputs.write_models(folder, self.runs, self._best or outputs.best_as_fitted(self.runs))
         (folder / outputs.HEADLINE_FILE).write_bytes(headline.png)
         result = {
             "study": self.params.study,

@@ -9,6 +9,7 @@ from healthposts.methods.classifier import EncoderClassifier
 from healthposts.methods.committee import Committee
 from healthposts.methods.dated import DatedEncoder
 from healthposts.methods.digit import DigitClassifier
+from healthposts.methods.guided import GuidedDetector
 from healthposts.methods.loading import load_model
 from healthposts.methods.matched import Decoy, MatchedTagger
 from healthposts.methods.positives import PositivesTagger
@@ -30,6 +31,7 @@ __all__ = [
     "DigitClassifier",
     "EncoderClassifier",
     "EncoderTagger",
+    "GuidedDetector",
     "Lexicon",
     "MatchedTagger",
     "Method",

@@ -1,7 +1,7 @@
 """A fine-tuned encoder that gives each post a label."""
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import torch
 
 Windows = list[list[int]]
+# From the token logits of some training posts' first windows, by each post's position, to a summed loss.
+WordLoss = Callable[[dict[int, "torch.Tensor"]], "torch.Tensor | float"]
 
 # In training, a post with more windows than this is first searched for those that decide it, to bound memory.
 MOST_WINDOWS = 8
@@ -33,7 +35,7 @@ class EncoderClassifier(EncoderMethod):
 
         labels = known_labels(train)
         require_dev(dev)
-        self._start_network(len(labels))
+        self._start_network(len(labels) + self._word_outputs(train))
         examples, dev_windows = self._windows(train), self._windows(dev)
         self._details = {
             "labels": labels,
@@ -41,11 +43,14 @@ class EncoderClassifier(EncoderMethod):
             "long_posts": sum(len(windows) > 1 for windows in examples),
         }
         targets = torch.tensor([labels.index(str(post.label)) for post in train])
+        word_loss = self._word_loss(train)
 
         def loss_of(batch: Sequence[int]) -> torch.Tensor:
             posts = [self._deciding(examples[index]) for index in batch]
-            logits = self._post_logits(posts, self._network(list(chain(*posts))))
-            return torch.nn.functional.cross_entropy(logits, targets[batch].to(logits.device), reduction="sum")
+            tokens = self._network(list(chain(*posts)))
+            logits, starts = self._post_logits(posts, tokens), accumulate(map(len, posts), initial=0)
+            loss = torch.nn.functional.cross_entropy(logits, targets[batch].to(logits.device), reduction="sum")
+            return loss + word_loss({index: tokens[start] for index, start in zip(batch, starts, strict=False)})
 
         def dev_f1() -> float:
             return score_labels(dev, label_posts(dev, labels, self._logits(dev_windows))).f1
@@ -59,14 +64,23 @@ class EncoderClassifier(EncoderMethod):
         labels, scale = self.details["labels"], self.details["scale"]
         return label_posts(posts, labels, scale * self._logits(self._windows(posts))) if posts else []
 
+    def _word_outputs(self, train: Sequence[Post]) -> int:
+        """How many more logits each token gets, for `_word_loss` to train."""
+        return 0
+
+    def _word_loss(self, train: Sequence[Post]) -> WordLoss:
+        return lambda _: 0.0
+
+    def _token_ids(self, posts: Sequence[Post]) -> list[list[int]]:
+        return self._network.tokenize([post.text for post in posts])
+
     def _logits(self, posts: Sequence[Windows]) -> NDArray[np.float32]:
         return self._post_logits(posts, self._network.read(list(chain(*posts)))).numpy()
 
     def _windows(self, posts: Sequence[Post]) -> list[Windows]:
         size = self._network.window
         return [
-            [ids[start : start + size] for start in window_starts(len(ids), size)]
-            for ids in self._network.tokenize([post.text for post in posts])
+            [ids[start : start + size] for start in window_starts(len(ids), size)] for ids in self._token_ids(posts)
         ]
 
     def _deciding(self, windows: Windows) -> Windows:
@@ -78,9 +92,10 @@ class EncoderClassifier(EncoderMethod):
     def _window_logits(self, token_logits: Sequence["torch.Tensor"]) -> "torch.Tensor":
         import torch
 
-        logits = torch.stack([tokens.sum(dim=0) / max(len(tokens), 1) for tokens in token_logits])
+        labels = self.details["labels"]
+        logits = torch.stack([tokens.sum(dim=0) / max(len(tokens), 1) for tokens in token_logits])[:, : len(labels)]
         # Measured from No, so that one window with a reaction outweighs any number without.
-        return logits - logits[:, :1] if is_yes_no(self.details["labels"]) else logits
+        return logits - logits[:, :1] if is_yes_no(labels) else logits
 
     def _post_logits(self, posts: Sequence[Windows], token_logits: Sequence["torch.Tensor"]) -> "torch.Tensor":
         import torch

@@ -1,7 +1,7 @@
 """Fine-tuned encoders that mark spans, word by word."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,9 @@ from healthposts.data.sentences import are_sentences, predict_by_sentence, sente
 from healthposts.errors import InputError
 from healthposts.methods.base import require_dev
 from healthposts.methods.encoder import EncoderMethod, window_starts
-from healthposts.methods.tags import OUTSIDE, Offsets, best_tags, spans_of, tags_of
-from healthposts.posts import WORD, Post, Prediction
+from healthposts.methods.pieces import UNSCORED, pieces_of
+from healthposts.methods.tags import OUTSIDE, Offsets, best_tags, spans_of
+from healthposts.posts import Post, Prediction
 from healthposts.scores import score_spans
 
 if TYPE_CHECKING:
@@ -19,18 +20,8 @@ if TYPE_CHECKING:
 
     from healthposts.methods.crf import Crf, CrfNetwork
 
-UNSCORED = -100
-
 # A post's words, and a row of logits for each.
 WordLogits = tuple[list[Offsets], NDArray[np.float64]]
-
-
-class Pieces(NamedTuple):
-    """A post's words, its token ids, and where among them each word begins."""
-
-    words: list[Offsets]
-    ids: list[int]
-    first_token: list[int]
 
 
 class EncoderTagger(EncoderMethod):
@@ -47,7 +38,7 @@ class EncoderTagger(EncoderMethod):
         require_dev(dev)
         self._start_network(2 * len(labels) + 1)
         size = self._network.window
-        train_pieces = self._pieces(train)
+        train_pieces = pieces_of(train, self._network.tokenize)
         self._details = {
             "labels": labels,
             "sentences": are_sentences(train),
@@ -55,8 +46,7 @@ class EncoderTagger(EncoderMethod):
         }
         windows, targets = [], []
         for post, pieces in zip(train, train_pieces, strict=True):
-            tags = torch.full((len(pieces.ids),), UNSCORED)
-            tags[pieces.first_token] = torch.tensor(tags_of(pieces.words, post.spans, labels), dtype=torch.long)
+            tags = torch.tensor(pieces.tags(post, labels), dtype=torch.long)
             for start in window_starts(len(pieces.ids), size):
                 windows.append(pieces.ids[start : start + size])
                 targets.append(tags[start : start + size])
@@ -95,28 +85,9 @@ class EncoderTagger(EncoderMethod):
     def _decode(self, logits: NDArray[np.floating]) -> list[int]:
         return best_tags(logits)
 
-    def _pieces(self, posts: Sequence[Post]) -> list[Pieces]:
-        # Words are tokenized one by one, so no tokenizer is trusted for offsets: some give none, some are off by one.
-        found = [
-            [(word.span(), _with_space(word.string, *word.span())) for word in WORD.finditer(post.text)]
-            for post in posts
-        ]
-        spellings = list({spelling for words in found for _, spelling in words})
-        ids_of = dict(zip(spellings, self._network.tokenize(spellings), strict=True))
-        all_pieces = []
-        for words in found:
-            pieces = Pieces([], [], [])
-            for offsets, spelling in words:
-                # An invisible character can have no token, and so no tag.
-                if ids_of[spelling]:
-                    pieces.words.append(offsets)
-                    pieces.first_token.append(len(pieces.ids))
-                    pieces.ids.extend(ids_of[spelling])
-            all_pieces.append(pieces)
-        return all_pieces
-
     def _read(self, posts: Sequence[Post]) -> list[WordLogits]:
-        size, labels, all_pieces = self._network.window, self.details["labels"], self._pieces(posts)
+        size, labels = self._network.window, self.details["labels"]
+        all_pieces = pieces_of(posts, self._network.tokenize)
         starts = [window_starts(len(pieces.ids), size) for pieces in all_pieces]
         windows = [pieces.ids[at : at + size] for pieces, ats in zip(all_pieces, starts, strict=True) for at in ats]
         window_logits = iter(self._network.read(windows))
@@ -207,8 +178,3 @@ class CrfTagger(SentenceTagger):
 
     def _decode(self, logits: NDArray[np.floating]) -> list[int]:
         return best_tags(logits, self._crf.transitions.numpy(force=True))
-
-
-def _with_space(text: str, start: int, end: int) -> str:
-    """The word, after a space if one precedes it: RoBERTa's tokens differ with and without."""
-    return " " + text[start:end] if start == 0 or text[start - 1].isspace() else text[start:end]

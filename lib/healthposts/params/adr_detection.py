@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 from healthposts.data.splits import Split, link_posts, sample_posts
 from healthposts.experiment import Dataset, load_dataset
 from healthposts.experiment.resplit import changed, random_split
+from healthposts.experiment.transfer import FEWEST_TO_LEAVE_OUT
 from healthposts.hub import needs_own_code
 from healthposts.labelling.worksheet import read_worksheet
 from healthposts.llm import ModelSpec
@@ -17,6 +18,7 @@ from healthposts.methods.reasoning import ReasoningClassifier
 from healthposts.methods.tuned import DEFAULT_BACKBONE, INSTRUCTIONS
 from healthposts.params.common import Names
 from healthposts.params.prompting import LabelParams
+from healthposts.params.schedule import OwnSchedule
 from healthposts.params.values import as_list
 from healthposts.params.work import FoldSize, Sizes, Work
 from healthposts.posts import Post
@@ -32,13 +34,18 @@ CLUSTERED = ("clustered_cot", "clustered_no_cot", "clusters")
 
 class AdrDetection(LabelParams):
     notebook, tasks = "01_adr_detection", ("adr",)
-    trained_methods = ("svm", "encoder", *ON_EVERY_BACKBONE, *ABLATIONS, *SAME_POSTS, "random_folds")
+    trained_methods = ("svm", "encoder", "pooled", *ON_EVERY_BACKBONE, *ABLATIONS, *SAME_POSTS, "random_folds")
     prompted_methods = ("zero_shot", "few_shot", *CLUSTERED, "random_cot", "zero_shot_cot")
 
     corpora: Names = Field(default=["sample_adr"], min_length=1)
     extra_training: Names = Field(default=[])
     """Files of labelled posts, such as a filled-in review file, to add to the training posts of every fold."""
     shots: PositiveInt = 5
+
+    pooled_posts: PositiveInt | None = 2000
+    """The most training posts that `pooled` takes from each corpus after the first; all if unset."""
+    pooled_schedule: OwnSchedule | None = None
+    """Training settings that differ for `pooled`, as `{learning_rate: 1.5e-4}`."""
 
     backbones: Names = Field(default=[DEFAULT_BACKBONE])
     """Hugging Face ids or folders of the LLMs to fine-tune. The ablations use the first."""
@@ -71,6 +78,10 @@ class AdrDetection(LabelParams):
     """A filled-in worksheet, whose rationales and labels the chain-of-thought prompts then show."""
     max_new_tokens: PositiveInt = 48
     """The longest reply to a chain-of-thought prompt."""
+
+    @property
+    def pooled_training(self) -> dict[str, Any]:
+        return self.training | (self.pooled_schedule or OwnSchedule()).changes
 
     @property
     def tuning(self) -> dict[str, Any]:
@@ -144,6 +155,9 @@ class AdrDetection(LabelParams):
         for method in filter(self.wants, models):
             work.fits += len(folds) * len(models[method])
             work.models += filter(None, models[method])
+        if self.wants("pooled") and self.encoders and sizes:
+            work.fits += max(map(len, sizes.values())) + len(sizes) * (len(sizes) >= FEWEST_TO_LEAVE_OUT)
+            work.models += self.encoders[:1]
         if self.wants("random_folds"):
             each = self.wants("svm") + self.wants("encoder") * len(self.encoders)
             work.fits += each * len(next(iter(sizes.values()), ()))

@@ -17,9 +17,11 @@ from healthposts.report.tables import (
     span_counts,
     splits,
 )
+from healthposts.report.transfer import across_corpora
 
 __all__ = [
     "Figure",
+    "across_corpora",
     "claims",
     "committees",
     "commonest",

@@ -18,8 +18,8 @@ from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, table
 from healthposts.report.quotes import highlight
 from healthposts.scores import paired_test
 
-MAIN_METHODS = ("svm", "encoder", "cot_tuned", "plain_tuned", "zero_shot", "few_shot", "clustered_cot")
-MARKERS = "osD^vPX"
+MAIN_METHODS = ("svm", "encoder", "pooled", "cot_tuned", "plain_tuned", "zero_shot", "few_shot", "clustered_cot")
+MARKERS = "os*D^vPX"
 SOURCES = {
     "written": "came with the post or the worksheet",
     "teacher": "are the teacher's",
