@@ -5,7 +5,6 @@ from functools import cache
 from typing import cast
 
 import torch
-from scipy.linalg import hadamard
 from torch import Tensor
 
 from healthposts.errors import InputError
@@ -70,6 +69,8 @@ def _mixed(rows: Tensor) -> Tensor:
 
 @cache
 def _rotation(size: int) -> Tensor:
+    from scipy.linalg import hadamard
+
     return torch.tensor(hadamard(size) / math.sqrt(size), dtype=torch.float32)
 
 

@@ -39,7 +39,7 @@ def test_the_demo_is_published_whole_and_names_no_folder_of_this_machine(demo, t
     folder = demo(*STUDIES)
     assert main(["publish", str(folder / "runs/demo"), str(tmp_path)]) == 0
     page = (tmp_path / "README.md").read_text(encoding="utf-8")
-    links = re.findall(r'(?:\]\(|src=")([^)"]+)', page)
+    links = re.findall(r'(?:\]\(|src=")([^)"#]+)', page)
     assert len(links) == 3 * len(STUDIES) and all((tmp_path / link).is_file() for link in links)
     for study in STUDIES:
         nbformat.validate(nbformat.read(tmp_path / study / "notebook.ipynb", 4))

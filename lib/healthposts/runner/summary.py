@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -25,7 +26,29 @@ only that the code runs."""
 
 
 def summary_page(results: Sequence[Record]) -> str:
-    return "\n\n".join([f"{MARK}\n{OPENING}", *(part for result in results for part in _section(result))]) + "\n"
+    sections = [part for result in results for part in _section(result)]
+    return "\n\n".join([f"{MARK}\n{OPENING}", *_overview(results), *sections]) + "\n"
+
+
+def _overview(results: Sequence[Record]) -> list[str]:
+    """The studies with a count of their verdicts, and each `best` beside the highest published figure."""
+    contents, best = [], []
+    for result in results:
+        name, verdicts = STUDIES[result["study"]].notebook, Counter(each["verdict"] for each in result["claims"])
+        counts = ", ".join(f"{count} {_plain(verdict)}" for verdict, count in verdicts.most_common())
+        contents.append(f"- [`{name}`](#{name})" + (f". Verdicts: {counts}." if counts else ""))
+        best += [
+            (_corpus(row["corpus"]), _rule(row), _score(row), f"{figure.value:.3f}: {figure.method}")
+            for figure in published_figures(result["study"])
+            for row in result["scores"]
+            if row["method"] == "best" and row["published"] is not None and stands_beside(figure, row)
+        ]
+    table = _table(("Corpus", "Score", "Our best, chosen on development posts", "Highest published"), best)
+    return ["\n".join(contents), *([table] if best else [])]
+
+
+def _rule(row: Record) -> str:
+    return ", ".join(filter(None, (row["metric"], row.get("subset"))))
 
 
 def _section(result: Record) -> list[str]:

@@ -8,8 +8,8 @@
     Its BERT figure is quoted from Haq et al., who used their own split and scorer. Our tagger also trains on
     sentences without an effect, which makes it more cautious on those with one; positives_tagger does not.
   figures:
-    - {method: BERT, value: 0.96, ours: tagger}
-    - {method: The same BERT, value: 0.96, ours: positives_tagger, highest: true}
+    - {method: "BERT, beside our tagger for all sentences", value: 0.96, ours: tagger}
+    - {method: BERT, value: 0.96, ours: positives_tagger, highest: true}
     - {method: "GPT-4o-mini, zero-shot", value: 0.90, ours: zero_shot}
     - {method: "GPT-4o-mini, three-shot", value: 0.84, ours: few_shot}
     - {method: "GPT-4o-mini, chain of thought", value: 0.88, ours: chain_of_thought}
