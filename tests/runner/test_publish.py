@@ -48,6 +48,7 @@ def test_the_demo_is_published_whole_and_names_no_folder_of_this_machine(demo, t
         assert all(claim["claim"] in page for claim in result["claims"])
         text = (tmp_path / study / "notebook.ipynb").read_text(encoding="utf-8")
         assert str(folder) not in text and str(ROOT) not in text
+        assert text.count("# Parameters\\n") - text.count("## Parameters\\n") == 1
 
 
 @pytest.mark.parametrize(("quote_posts", "cause"), [(True, "quote_posts false"), (False, "quotes post 7 of mine.csv")])

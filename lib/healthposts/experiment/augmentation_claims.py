@@ -31,8 +31,12 @@ def on_grids(claim: str, grids: Sequence[Grid], test: Callable[[Grid], Judgement
 
 
 def strong_helps(grid: Grid) -> Judgement:
-    """With all the sources, the last augmenter beats the sources alone."""
-    return _compare(grid, grid.augmenters[-1], ORIGINALS, max(grid.design.shares))
+    """With all the sources, the last augmenter beats the sources alone. Much of such a gain can be more updates."""
+    verdict, evidence = _compare(grid, grid.augmenters[-1], ORIGINALS, share := max(grid.design.shares))
+    if verdict != "supported":
+        return verdict, evidence
+    copies = _run(grid, REPETITION, share).score().f1
+    return verdict, f"{evidence} Plain copies in place of the new posts reach {copies:.3f}."
 
 
 def weak_harms(grid: Grid) -> Judgement:

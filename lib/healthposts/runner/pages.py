@@ -19,12 +19,17 @@ PAGE_FILE = "notebook.html"
 _TEMPLATES = Environment(loader=PackageLoader("healthposts.runner", "site"), autoescape=True, trim_blocks=True)
 
 
+def read_for_showing(folder: Path) -> Any:
+    """The executed notebook. The values of its run are in the injected cell, so the defaults would only mislead."""
+    notebook = nbformat.read(folder / NOTEBOOK_FILE, as_version=4)
+    notebook.cells = [cell for cell in notebook.cells if "parameters" not in cell.metadata.get("tags", [])]
+    return notebook
+
+
 def write_page(folder: Path) -> None:
     if not (folder / NOTEBOOK_FILE).is_file():
         return
-    notebook = nbformat.read(folder / NOTEBOOK_FILE, as_version=4)
-    # The values of this run are in the injected cell; showing the defaults above it would only mislead.
-    notebook.cells = [cell for cell in notebook.cells if "parameters" not in cell.metadata.get("tags", [])]
+    notebook = read_for_showing(folder)
     exporter = HTMLExporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
     body, _ = exporter.from_notebook_node(notebook)
     colours = HtmlFormatter(style="friendly").get_style_defs(".highlight")

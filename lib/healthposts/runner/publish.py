@@ -14,6 +14,7 @@ from healthposts.experiment.datasets import dataset_name, read_with_notes
 from healthposts.experiment.outputs import HEADLINE_FILE, RESULT_FILE, RESULT_FORMAT
 from healthposts.params import STUDIES
 from healthposts.runner.execute import NOTEBOOK_FILE
+from healthposts.runner.pages import read_for_showing
 from healthposts.runner.summary import MARK, summary_page
 from healthposts.storage import read_record, write_atomically
 
@@ -39,7 +40,7 @@ def publish(run: Path, book: Path) -> list[str]:
 
 def _chapter(folder: Path) -> dict[str, str]:
     """The text of each file to publish."""
-    result, notebook = read_record(folder / RESULT_FILE, RESULT_FORMAT), nbformat.read(folder / NOTEBOOK_FILE, 4)
+    result, notebook = read_record(folder / RESULT_FILE, RESULT_FORMAT), read_for_showing(folder)
     outputs = [cell.get("outputs", []) for cell in notebook.cells]
     _refuse_quotes(result, [*_strings(outputs), *_strings(result)], [cell.source for cell in notebook.cells])
     # These hold the paths and the clock of the machine that ran it.
