@@ -35,8 +35,8 @@ def committees(runs: Sequence[Run]) -> Html:
                 "Members, with F1 as each joined": ", ".join(
                     f"{step['member']} ({step['f1']:.3f})" for step in details["members"]
                 ),
-                "Weight on O": f"{details['outside_weight']:g}",
-                "F1 with it": details.get("dev_f1", details.get("chosen_f1")),
+                "Weight": f"{details['outside_weight']:g}",
+                "F1": details.get("dev_f1", details.get("chosen_f1")),
             }
             for run in runs
             for details in [run.fits[0].details]

@@ -71,7 +71,7 @@ def learning_curves(runs: Sequence[Run]) -> Figure | Html:
         sns.scatterplot(kept, legend=False, zorder=3, s=45, **lines | {"style": None})
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.set(xlabel="Epoch", ylabel="Development F1")
-        ax.legend(title=None, frameon=False)
+        ax.legend(title=None, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
         best = "; ".join(f"{name} {f1:.3f}" for name, f1 in kept.groupby("run", sort=False)["dev_f1"].mean().items())
         return finish(figure, f"Development F1 by epoch. At the epoch kept: {best}.")
 

@@ -19,7 +19,7 @@ class Html:
         return f'<div class="tex2jax_ignore mathjax_ignore">{self.markup}</div>'
 
     def __repr__(self) -> str:
-        return Markup(self.markup.replace(Markup("><"), Markup("> <"))).striptags()
+        return Markup(self.markup.replace(Markup("><"), Markup("> <")).replace(Markup("<br>"), "; ")).striptags()
 
     def __add__(self, other: "Html") -> "Html":
         return Html(self.markup + other.markup)

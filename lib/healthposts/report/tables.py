@@ -131,7 +131,7 @@ def published(study: Study) -> Html:
                 "Label": figure.label,
                 "Score": figure.metric if figure.metric != "f1" else None,
                 "Published F1": figure.value,
-                "Ours": "; ".join(_in_words(study, row) for row in ours),
+                "Ours": Markup("<br>").join(_in_words(study, row) for row in ours),
             }
         )
     origins = dict.fromkeys(f"{figure.corpus} ({figure.source}): {figure.differences}" for figure in figures)
