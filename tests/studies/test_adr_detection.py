@@ -40,7 +40,7 @@ def test_the_paper_file_runs_when_made_tiny(tmp_path):
     run_all(tmp_path, "adr_detection", "--profile", "paper", *(part for pair in tiny.items() for part in ("-p", *pair)))
     result = result_of(tmp_path, "adr_detection", "runs/paper")
     ran = {row["method"] for row in result["scores"]}
-    assert {name.partition("@")[0] for name in ran} == METHODS | {"clusters"}
+    assert {name.partition("@")[0] for name in ran} == METHODS | {"clusters", "best"}
     assert {"cot_tuned@llama", "cot_tuned@qwen3", "plain_tuned@qwen3"} <= ran
     # A teacher with random weights explains nothing, and that is counted.
     assert result["findings"]["tuning_rationales"] == {"unusable": 12}

@@ -101,10 +101,10 @@ def test_detection_labels_a_file_that_has_only_spans(tmp_path):
 @pytest.mark.parametrize(
     ("values", "fits", "requests"),
     [
-        ({}, 3, 4 * 12),
+        ({}, 5, 4 * 12),
         ({"methods": "bilstm", "folds": 2}, 2, 0),
         ({"methods": "detection", "detection_posts": 20, "calibration_posts": 10}, 0, 30),
-        ({"llms": "[]", "detection_llms": SMOL}, 3, 0),
+        ({"llms": "[]", "detection_llms": SMOL}, 5, 0),
     ],
 )
 def test_the_plan(values, fits, requests):
