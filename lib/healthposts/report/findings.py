@@ -90,7 +90,7 @@ def commonest(study: Study, posts: Sequence[Post], synonyms: Mapping[str, str]) 
 
 
 def flagged_posts(study: Study, posts: Sequence[Post], most: int = 8) -> Html:
-    if not study.params.quote_posts:
+    if not _may_quote(study):
         return note("No post is shown, because quote_posts is false.")
     shown = sample_posts([post for post in posts if post.label == YES], most, study.params.seed)
     rows = [{"Score": post.extra["score"], "Post": highlight(post.text, post.spans)} for post in shown]
@@ -148,8 +148,12 @@ def _is_sample(file: str) -> bool:
     return file in CATALOGUE and CATALOGUE[file].sample
 
 
+def _may_quote(study: Study) -> bool:
+    return study.params.quote_posts or _is_sample(study.params.record().get("file", ""))
+
+
 def _may_name(study: Study, authors: int) -> bool:
-    return study.params.quote_posts or authors >= FEWEST_UNQUOTED
+    return _may_quote(study) or authors >= FEWEST_UNQUOTED
 
 
 def _short(term: str, width: int) -> str:
