@@ -19,7 +19,7 @@ from healthposts.report.quotes import highlight
 from healthposts.scores import paired_test
 
 MAIN_METHODS = ("svm", "encoder", "pooled", "cot_tuned", "plain_tuned", "zero_shot", "few_shot", "clustered_cot")
-MARKERS = "os*D^vPX"
+MARKERS = "oshD^vPX"
 SOURCES = {
     "written": "came with the post or the worksheet",
     "teacher": "are the teacher's",
