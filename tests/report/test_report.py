@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markupsafe import Markup
 
-from healthposts import Span, load_corpus, report
-from healthposts.experiment import Study
-from healthposts.methods import Lexicon, Svm
-from healthposts.params import AdrDetection, AdrExtraction
+from healthposts import Post, Span, load_corpus, report
+from healthposts.data import CATALOGUE
+from healthposts.experiment import Dataset, Run, Study
+from healthposts.methods import Lexicon, SameLabel, Svm
+from healthposts.params import AdrDetection, AdrExtraction, YourPosts
 from healthposts.report.quotes import LONGEST_QUOTE, highlight
 
 TAIL = " <script>alert('private')</script>"
@@ -67,3 +68,18 @@ def test_a_long_post_is_cut_around_its_span():
     text = "x" * 5000 + " rash " + "y" * 5000
     shown = highlight(text, [Span("ADR", [(5001, 5005)])]).striptags()
     assert "rash ADR" in shown and shown.startswith("…") and len(shown) < LONGEST_QUOTE + 20
+
+
+def test_a_detector_from_case_reports_comes_with_a_warning():
+    def summary(corpus):
+        run = Run("detector", SameLabel(), Dataset(corpus, [], "adr", (), False, CATALOGUE[corpus]), "", [], [], [])
+        return repr(report.summary("export.csv", [], [], [run]))
+
+    assert "case reports" in summary("ade") and "case reports" not in summary("cadec")
+
+
+@pytest.mark.parametrize(("file", "shown"), [("sample_adr", True), ("ade", False)])
+def test_without_quote_posts_only_the_bundled_samples_flagged_posts_are_shown(file, shown):
+    study = Study(YourPosts(file=file, quote_posts=False))
+    flagged = [Post("1", "my own words", "Yes", extra={"score": 0.9})]
+    assert ("my own words" in repr(report.flagged_posts(study, flagged))) == shown

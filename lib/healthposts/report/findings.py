@@ -34,6 +34,11 @@ def summary(file: str, posts: Sequence[Post], notes: Sequence[str], trained: Seq
             "A model here learnt from the small, model-written sample, and is too weak for real findings. "
             "Use --profile cpu, or give saved models."
         )
+    if any(run.dataset.kind == "case reports" for run in trained):
+        warnings.append(
+            "A model here learnt from doctors' case reports, and will miss most reactions in patients' own words. "
+            "Obtain cadec, or give labelled posts of your own as corpora."
+        )
     if any(run.corpus == dataset_name(file) for run in trained):
         warnings.append("Most of these posts were trained on, so the models do better here than they would on yours.")
     found = f"Of the {len(posts):,} posts in {dataset_name(file)}, {flagged:,} are flagged as reporting a reaction."
