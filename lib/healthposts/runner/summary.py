@@ -88,7 +88,7 @@ def _beside_the_paper(result: Record) -> list[str]:
 
 def _corpus(name: str) -> str:
     source = CATALOGUE.get(name)
-    return f"{name} †" if source and not (source.sample or (source.url and not source.needs)) else name
+    return f"{name}†" if source and not (source.sample or (source.url and not source.needs)) else name
 
 
 def _score(row: Record) -> str:
