@@ -9,7 +9,7 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ def predict_more(fit: Fit, method: Method, posts: Sequence[Post]) -> Fit:
     """The same stored model with its predictions for other posts, which are stored too."""
     folder, fold = fit.model_folder.parent, Fold([], [], posts)
     fit_in(folder, method, fold)
-    return replace(read_fit(folder, fold), dev_posts=fit.dev_posts)
+    return read_fit(folder, fold)
 
 
 def fit_folder(method: Method, fold: Fold) -> Path:

@@ -10,6 +10,7 @@ from healthposts.errors import InputError
 from healthposts.methods.classifier import EncoderClassifier, WordLoss
 from healthposts.methods.labelling import known_labels
 from healthposts.methods.pieces import UNSCORED, pieces_of
+from healthposts.methods.tags import span_types
 from healthposts.posts import NO, YES, Post, Prediction
 from healthposts.scores import best_threshold, is_yes_no, score_labels
 
@@ -43,12 +44,12 @@ class GuidedDetector(EncoderClassifier):
         return [pieces.ids for pieces in pieces_of(posts, self._network.tokenize)]
 
     def _word_outputs(self, train: Sequence[Post]) -> int:
-        return 2 * len(_span_types(train)) + 1
+        return 2 * len(span_types(train)) + 1
 
     def _word_loss(self, train: Sequence[Post]) -> WordLoss:
         import torch
 
-        types, all_pieces = _span_types(train), pieces_of(train, self._network.tokenize)
+        types, all_pieces = span_types(train), pieces_of(train, self._network.tokenize)
         # A post without spans may come from a corpus that marks none, so it says nothing about its words.
         targets = {
             index: torch.tensor(pieces.tags(post, types), dtype=torch.long)
@@ -65,10 +66,6 @@ class GuidedDetector(EncoderClassifier):
             return weight * torch.nn.functional.cross_entropy(logits, truth, ignore_index=UNSCORED, reduction="sum")
 
         return loss
-
-
-def _span_types(posts: Sequence[Post]) -> list[str]:
-    return sorted({span.label for post in posts for span in post.spans})
 
 
 def _cut_at(cut: float, predictions: Sequence[Prediction]) -> list[Prediction]:

@@ -11,7 +11,7 @@ from healthposts.errors import InputError
 from healthposts.methods.base import require_dev
 from healthposts.methods.encoder import EncoderMethod, window_starts
 from healthposts.methods.pieces import UNSCORED, pieces_of
-from healthposts.methods.tags import OUTSIDE, Offsets, best_tags, spans_of
+from healthposts.methods.tags import OUTSIDE, Offsets, best_tags, span_types, spans_of
 from healthposts.posts import Post, Prediction
 from healthposts.scores import score_spans
 
@@ -32,7 +32,7 @@ class EncoderTagger(EncoderMethod):
     def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
         import torch
 
-        labels = sorted({span.label for post in train for span in post.spans})
+        labels = span_types(train)
         if not labels:
             raise InputError(f"None of the {len(train)} training posts has a span for the tagger to learn from.")
         require_dev(dev)

@@ -9,10 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from healthposts.posts import Span
+from healthposts.posts import Post, Span
 
 Offsets = tuple[int, int]
 OUTSIDE = 0
+
+
+def span_types(posts: Sequence[Post]) -> list[str]:
+    """The types marked in the posts, in the order that numbers their tags."""
+    return sorted({span.label for post in posts for span in post.spans})
 
 
 def tags_of(words: Sequence[Offsets], spans: Sequence[Span], labels: Sequence[str]) -> list[int]:

@@ -81,7 +81,7 @@ class AdrDetection(LabelParams):
 
     @property
     def pooled_training(self) -> dict[str, Any]:
-        return self.training | (self.pooled_schedule or OwnSchedule()).changes
+        return self.training_with(self.pooled_schedule)
 
     @property
     def tuning(self) -> dict[str, Any]:

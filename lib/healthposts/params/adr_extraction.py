@@ -53,7 +53,7 @@ class AdrExtraction(SpanParams):
 
     @property
     def positives_training(self) -> dict[str, Any]:
-        return self.training | (self.positives_schedule or OwnSchedule()).changes
+        return self.training_with(self.positives_schedule)
 
     @property
     def matcher(self) -> PhraseMatcher:

@@ -24,6 +24,7 @@ from healthposts.errors import InputError
 from healthposts.experiment.datasets import Dataset, dataset_name, load_dataset
 from healthposts.llm import ModelSpec
 from healthposts.methods.encoder import DEFAULT_ENCODER
+from healthposts.params.schedule import OwnSchedule
 from healthposts.params.values import as_list, as_typed, explain, names_set_in_notebook, unknown_name
 from healthposts.params.work import Sizes, Work
 
@@ -138,6 +139,9 @@ class Params(BaseModel):
     def training(self) -> dict[str, Any]:
         """The settings of a fine-tuned encoder."""
         return self.model_dump(include={"epochs", "min_steps", "learning_rate", "batch_size", "max_tokens", "seed"})
+
+    def training_with(self, own: OwnSchedule | None) -> dict[str, Any]:
+        return self.training | (own.changes if own else {})
 
     def wants(self, method: str) -> bool:
         return self.methods is None or method in self.methods

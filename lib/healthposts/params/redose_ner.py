@@ -53,7 +53,7 @@ class RedoseNer(SpanParams):
         """The methods that `larger_tagger` asks for."""
         if self.larger_tagger is None:
             return []
-        settings = self.training | self.larger_tagger.changes | {"model": self.larger_tagger.model}
+        settings = self.training_with(self.larger_tagger) | {"model": self.larger_tagger.model}
         return [EncoderTagger(**settings), *([RefitTagger(**settings)] if self.larger_tagger.refit else [])]
 
     @property

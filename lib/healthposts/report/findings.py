@@ -154,7 +154,7 @@ def _is_sample(file: str) -> bool:
 
 
 def _may_quote(study: Study) -> bool:
-    return study.params.quote_posts or _is_sample(study.params.record().get("file", ""))
+    return study.params.quote_posts or _is_sample(getattr(study.params, "file", ""))
 
 
 def _may_name(study: Study, authors: int) -> bool:
