@@ -9,6 +9,7 @@ learning_rate: 1.0e-4
 batch_size: 32
 # Chosen on the first fold's development posts.
 pooled_schedule: {learning_rate: 1.5e-4}
+probed_models: [google/flan-t5-large]
 llms: [hf:google/flan-t5-base]
 llm_corpora: 1
 llm_posts: 300

@@ -24,3 +24,5 @@ source_words: 30
 grid_shares: [0.2, 0.6, 1.0]
 grid_counts: [0, 2, 5]
 grid_subsets: 1
+# Chosen on development posts. Three epochs on the sources alone are too few updates to learn from.
+grid_schedule: {min_steps: 100, batch_size: 16}

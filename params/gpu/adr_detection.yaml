@@ -7,6 +7,8 @@ epochs: 5
 min_steps: 300
 learning_rate: 2.0e-5
 batch_size: 32
+probed_models: [google/flan-t5-large]
+probe_posts: null
 
 backbones: [Qwen/Qwen2.5-7B]
 teacher: hf:Qwen/Qwen2.5-7B-Instruct

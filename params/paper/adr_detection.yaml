@@ -7,6 +7,7 @@ encoders: [google-bert/bert-base-uncased]
 epochs: 10
 learning_rate: 3.0e-5
 batch_size: 32
+probed_models: []
 
 backbones:
   - meta-llama/Meta-Llama-3-8B

@@ -1,5 +1,6 @@
 """Detectors across corpora: training on several at once, and testing on one that was never seen."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -64,6 +65,12 @@ class Detector:
             for corpus, score in self.scores.items()
             for low, high in [score.intervals()["f1"]]
         ]
+
+
+def on_every_corpus(runs: Sequence[Run]) -> list[Run]:
+    """The runs of those methods that left out no corpus."""
+    counts = Counter(run.name for run in runs)
+    return [run for run in runs if counts[run.name] == max(counts.values())]
 
 
 def across_corpora(runs: Sequence[Run], left_out: Sequence[Run], splits: Mapping[str, Split]) -> list[Detector]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from healthposts.errors import InputError
 from healthposts.labelling.chain import Labelled, label_posts
-from healthposts.methods import Method
+from healthposts.methods import Method, Probe
 from healthposts.methods.prompted import Prompted
 from healthposts.posts import Post, Span
 from healthposts.storage import cache_folder
@@ -39,7 +39,7 @@ class Answers(NamedTuple):
 
 def batch_size(models: Sequence[Method]) -> int:
     """Large enough to be efficient, and small enough that a kill loses little. Both engines use the same."""
-    if any(isinstance(model, Prompted) for model in models):
+    if any(isinstance(model, Prompted | Probe) for model in models):
         return 128
     return 1_000 if any(model.pretrained for model in models) else 2_000
 

@@ -13,6 +13,7 @@ from healthposts.methods.guided import GuidedDetector
 from healthposts.methods.loading import load_model
 from healthposts.methods.matched import Decoy, MatchedTagger
 from healthposts.methods.positives import PositivesTagger
+from healthposts.methods.probe import Probe
 from healthposts.methods.prompted import PromptedClassifier, PromptedTagger
 from healthposts.methods.reasoning import ReasoningClassifier
 from healthposts.methods.sentence_prompts import PromptedSentenceTagger
@@ -36,6 +37,7 @@ __all__ = [
     "MatchedTagger",
     "Method",
     "PositivesTagger",
+    "Probe",
     "PromptedClassifier",
     "PromptedSentenceTagger",
     "PromptedTagger",

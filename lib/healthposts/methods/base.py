@@ -20,8 +20,8 @@ class Method(BaseModel, ABC):
     """A way to label posts. Its fields are its settings; what it learns lives in private attributes.
 
     `kind` names the class in saved models. Raise `version` whenever a code change alters the results,
-    so that stored fits are made again. `trivial` marks the baselines that every other method must beat, and
-    `finds_spans` the methods that mark spans where others give a label.
+    so that stored fits are made again. `trivial` marks the baselines that every other method must beat,
+    `finds_spans` the methods that mark spans where others give a label, and `has_int8` those that heed `use_int8`.
     """
 
     model_config = ConfigDict(extra="forbid")
@@ -29,6 +29,7 @@ class Method(BaseModel, ABC):
     version: ClassVar[int]
     trivial: ClassVar[bool] = False
     finds_spans: ClassVar[bool] = False
+    has_int8: ClassVar[bool] = False
 
     _details: dict[str, Any] = PrivateAttr(default_factory=dict)
 
@@ -72,6 +73,9 @@ class Method(BaseModel, ABC):
     def usage(self) -> dict[str, int]:
         """Requests and tokens spent so far."""
         return {}
+
+    def use_int8(self) -> None:
+        """Predict faster from now on, and slightly less exactly."""
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that `load_model` opens. It holds no pickle."""

@@ -52,7 +52,7 @@ class Committee(Method):
     has already fitted on the same posts is not trained again.
     """
 
-    kind, version, finds_spans = "committee", 1, True
+    kind, version, finds_spans, has_int8 = "committee", 1, True, True
 
     candidates: dict[str, Candidate] = Field(min_length=1)
     match: Match = "exact"
@@ -64,9 +64,9 @@ class Committee(Method):
     def pretrained(self) -> str:
         return " + ".join(dict.fromkeys(each.tagger().pretrained for each in self.candidates.values()))
 
-    @property
-    def members(self) -> Sequence[EncoderTagger]:
-        return self._members
+    def use_int8(self) -> None:
+        for member in self._members:
+            member.use_int8()
 
     def revisions(self) -> dict[str, str]:
         return {name: at for each in self.candidates.values() for name, at in each.tagger().revisions().items()}

@@ -20,6 +20,8 @@ DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 class EncoderMethod(Method, Schedule):
     """`model` is a Hugging Face id or a folder. A post of more than `max_tokens` is read in overlapping windows."""
 
+    has_int8 = True
+
     model: str = DEFAULT_ENCODER
     max_tokens: Annotated[int, Field(ge=16)] = 256
 
@@ -33,7 +35,6 @@ class EncoderMethod(Method, Schedule):
         return {self.model: model_revision(self.model)}
 
     def use_int8(self) -> None:
-        """Predict faster from now on, and slightly less exactly."""
         self._network.use_int8()
 
     def _network_class(self) -> "type[Network]":

@@ -6,8 +6,6 @@ from typing import Any, Literal, get_args
 
 from healthposts.errors import InputError
 from healthposts.methods.base import MODEL_FILE, MODEL_FORMAT, Method
-from healthposts.methods.committee import Committee
-from healthposts.methods.encoder import EncoderMethod
 from healthposts.storage import read_record
 
 Precision = Literal["full", "int8"]
@@ -21,15 +19,14 @@ def load_model(folder: str | Path, precision: Precision = "full") -> Method:
 
 
 def set_precision(models: Sequence[Method], precision: Precision) -> None:
-    """Switch the encoders among the models to int8, if that is asked for."""
+    """Switch the encoders and probes among the models to int8, if that is asked for."""
     if precision not in get_args(Precision):
         raise InputError(f"precision= must be full or int8, not {precision!r}.")
     if precision == "int8":
-        parts = [part for model in models for part in (model.members if isinstance(model, Committee) else [model])]
-        if not (encoders := [part for part in parts if isinstance(part, EncoderMethod)]):
+        if not any(model.has_int8 for model in models):
             raise InputError("precision= is for saved encoders. Write an LLM as {model: hf:ID, precision: int8}.")
-        for encoder in encoders:
-            encoder.use_int8()
+        for model in models:
+            model.use_int8()
 
 
 def _restore(folder: Path) -> Method:

@@ -14,6 +14,7 @@ from healthposts.experiment.transfer import FEWEST_TO_LEAVE_OUT
 from healthposts.hub import needs_own_code
 from healthposts.labelling.worksheet import read_worksheet
 from healthposts.llm import ModelSpec
+from healthposts.methods.probe import DEFAULT_PROBED
 from healthposts.methods.reasoning import ReasoningClassifier
 from healthposts.methods.tuned import DEFAULT_BACKBONE, INSTRUCTIONS
 from healthposts.params.common import Names
@@ -25,6 +26,7 @@ from healthposts.posts import Post
 from healthposts.prompting.embeddings import EMBEDDER
 from healthposts.prompting.rationales import TEACHER_EXAMPLES, TEACHER_TOKENS
 
+OURS = ("pooled", "probe")
 ON_EVERY_BACKBONE = ("cot_tuned", "plain_tuned")
 ABLATIONS = ("tuned_no_cot", "tuned_one_instruction")
 SAME_POSTS = ("svm_same_posts", "encoder_same_posts")
@@ -34,7 +36,7 @@ CLUSTERED = ("clustered_cot", "clustered_no_cot", "clusters")
 
 class AdrDetection(LabelParams):
     notebook, tasks = "01_adr_detection", ("adr",)
-    trained_methods = ("svm", "encoder", "pooled", *ON_EVERY_BACKBONE, *ABLATIONS, *SAME_POSTS, "random_folds")
+    trained_methods = ("svm", "encoder", *OURS, *ON_EVERY_BACKBONE, *ABLATIONS, *SAME_POSTS, "random_folds")
     prompted_methods = ("zero_shot", "few_shot", *CLUSTERED, "random_cot", "zero_shot_cot")
 
     corpora: Names = Field(default=["sample_adr"], min_length=1)
@@ -46,6 +48,10 @@ class AdrDetection(LabelParams):
     """The most training posts that `pooled` takes from each corpus after the first; all if unset."""
     pooled_schedule: OwnSchedule | None = None
     """Training settings that differ for `pooled`, as `{learning_rate: 1.5e-4}`."""
+    probed_models: Names = Field(default=[DEFAULT_PROBED])
+    """Hugging Face ids or folders of the LLMs whose inner states `probe` reads."""
+    probe_posts: PositiveInt | None = 1000
+    """`probe` is slow, so it leaves out a corpus with more training posts than this; none if unset."""
 
     backbones: Names = Field(default=[DEFAULT_BACKBONE])
     """Hugging Face ids or folders of the LLMs to fine-tune. The ablations use the first."""
@@ -117,6 +123,9 @@ class AdrDetection(LabelParams):
         files = [load_dataset(file, self.tasks) for file in self.extra_training]
         return super().split(dataset).with_training([post for file in files for post in file.posts])
 
+    def for_probe(self, splits: Mapping[str, Split]) -> dict[str, Split]:
+        return {name: split for name, split in splits.items() if self._is_probed(len(split.folds[0].train))}
+
     def for_tuning(self, splits: Mapping[str, Split], reasoning: bool = False) -> dict[str, Split]:
         """The posts that the fine-tuned LLMs get; with `reasoning`, none unless one is to learn rationales."""
         if not self.backbones or (reasoning and not any(map(self.wants, TUNED_TO_REASON))):
@@ -158,6 +167,9 @@ class AdrDetection(LabelParams):
         if self.wants("pooled") and self.encoders and sizes:
             work.fits += max(map(len, sizes.values())) + len(sizes) * (len(sizes) >= FEWEST_TO_LEAVE_OUT)
             work.models += self.encoders[:1]
+        if self.wants("probe") and (probed := [own for own in sizes.values() if self._is_probed(own[0].train)]):
+            work.fits += sum(map(len, probed)) * len(self.probed_models)
+            work.models += self.probed_models
         if self.wants("random_folds"):
             each = self.wants("svm") + self.wants("encoder") * len(self.encoders)
             work.fits += each * len(next(iter(sizes.values()), ()))
@@ -179,6 +191,9 @@ class AdrDetection(LabelParams):
     @property
     def _wants_tuning(self) -> bool:
         return any(map(self.wants, ON_EVERY_BACKBONE + ABLATIONS))
+
+    def _is_probed(self, training_posts: int) -> bool:
+        return training_posts <= (self.probe_posts or training_posts)
 
     def _add_teacher(self, work: Work, folds: list[FoldSize], examples: int) -> None:
         """A post is explained once, however many folds train on it."""

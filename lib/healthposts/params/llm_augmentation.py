@@ -18,6 +18,7 @@ from healthposts.methods.prompted import Prompted, PromptedClassifier
 from healthposts.params.common import Names
 from healthposts.params.prompting import LabelParams, Llms
 from healthposts.params.questions import ANY_CONDITION, Question, question_for
+from healthposts.params.schedule import OwnSchedule
 from healthposts.params.values import as_list
 from healthposts.params.work import FoldSize, Sizes, Work
 from healthposts.prompting.embeddings import EMBEDDER
@@ -77,6 +78,8 @@ class LlmAugmentation(LabelParams):
     """The numbers of new posts to add for each, up to 5. The grid always has 0."""
     grid_subsets: PositiveInt | None = 1
     """For each number, how many choices of that many posts out of the five are tried and averaged; all if unset."""
+    grid_schedule: OwnSchedule | None = None
+    """Training settings that differ for the grid, as `{min_steps: 100}`. It does not take the study's `min_steps`."""
 
     @model_validator(mode="after")
     def _check_study(self) -> Self:
@@ -129,6 +132,10 @@ class LlmAugmentation(LabelParams):
     @property
     def design(self) -> Design:
         return Design(self.grid_shares, self.grid_counts, self.grid_subsets, self.seed)
+
+    @property
+    def grid_training(self) -> dict[str, Any]:
+        return self.training | {"min_steps": 0} | (self.grid_schedule.changes if self.grid_schedule else {})
 
     def for_analysis(self, method: str, splits: Mapping[str, Split]) -> dict[str, Split]:
         """The folds that `consistency`, `llm_labels` or `filter` gets: none, if it is left out."""

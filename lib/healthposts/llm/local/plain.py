@@ -20,7 +20,7 @@ WRITING_STEPS = 8
 
 
 def generate(network: Any, drafts: Sequence[Draft], writer: Writer) -> Iterator[Draft]:
-    budget = WRITING_STEPS * _budget(network)
+    budget = WRITING_STEPS * token_budget(network)
     # A draft with less room left in the context must not be carried past it by its neighbours.
     for _, alike in groupby(longest_first(drafts), key=lambda draft: draft.max_tokens):
         for batch in padded_batches(list(alike), budget):
@@ -34,14 +34,14 @@ def score(
     read = _encoder_decoder_logits if network.config.is_encoder_decoder else _decoder_logits
     # An encoder-decoder's branches are a few tokens a row, as in writing.
     steps = WRITING_STEPS if network.config.is_encoder_decoder and len(scorer.branches) > 1 else 1
-    for batch in padded_batches(requests, steps * _budget(network)):
+    for batch in padded_batches(requests, steps * token_budget(network)):
         with torch.inference_mode(), quiet_transformers():
             first, *others = read(network, [request.prompt for request in batch], scorer.branches or [()])
             probabilities = scorer.probabilities(torch.cat([first, *(logits[:, 1:] for logits in others)], dim=1))
         yield from zip(batch, probabilities, strict=True)
 
 
-def _budget(network: Any) -> int:
+def token_budget(network: Any) -> int:
     """Nothing, so that prompts go one at a time, where padding could change a result."""
     return step_tokens(network.device) if pads_exactly(network) and not is_quantized(network) else 0
 
@@ -57,7 +57,7 @@ def _write(network: Any, batch: Sequence[Draft], writer: Writer) -> None:
 
     with torch.inference_mode(), quiet_transformers():
         prompts = [draft.prompt for draft in batch]
-        inputs: dict[str, Any] = _pad(network, prompts)
+        inputs: dict[str, Any] = pad(network, prompts)
         if network.config.is_encoder_decoder:
             inputs["encoder_outputs"] = t5.encode(network, prompts, inputs)
         network.generate(
@@ -72,19 +72,24 @@ def _decoder_logits(
     network: Any, prompts: list[list[int]], branches: Sequence[Sequence[int]]
 ) -> Iterator[torch.Tensor]:
     for branch in branches:
-        inputs: dict[str, Any] = _pad(network, [[*prompt, *branch] for prompt in prompts])
-        optional = {
-            "position_ids": (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0),
-            "logits_to_keep": len(branch) + 1,
-        }
-        inputs |= {name: value for name, value in optional.items() if accepts(network, name)}
+        inputs = decoder_inputs(network, [[*prompt, *branch] for prompt in prompts])
+        if accepts(network, "logits_to_keep"):
+            inputs["logits_to_keep"] = len(branch) + 1
         yield network(**inputs, use_cache=False).logits[:, -len(branch) - 1 :]
+
+
+def decoder_inputs(network: Any, rows: list[list[int]]) -> dict[str, Any]:
+    """Padded on the left, with positions that ignore the padding."""
+    inputs = pad(network, rows)
+    if accepts(network, "position_ids"):
+        inputs["position_ids"] = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
+    return inputs
 
 
 def _encoder_decoder_logits(
     network: Any, prompts: list[list[int]], branches: Sequence[Sequence[int]]
 ) -> Iterator[torch.Tensor]:
-    inputs = _pad(network, prompts)
+    inputs = pad(network, prompts)
     # The decoder's keys and values for the prompt are the same in every branch.
     encoded, of_prompt = t5.encode(network, prompts, inputs), DynamicCache()
     for branch in branches:
@@ -98,7 +103,7 @@ def _encoder_decoder_logits(
         ).logits
 
 
-def _pad(network: Any, rows: list[list[int]]) -> dict[str, torch.Tensor]:
+def pad(network: Any, rows: list[list[int]]) -> dict[str, torch.Tensor]:
     side = "right" if network.config.is_encoder_decoder else "left"
     tensors = [torch.tensor(row) for row in rows]
     ids = torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True, padding_value=-1, padding_side=side)
