@@ -86,26 +86,27 @@ def test_the_index_links_only_to_files_that_exist(folder):
     assert all((folder / "runs/demo" / link).is_file() for link in links)
 
 
-@pytest.mark.parametrize("name", ["best", "svm", "encoder", "pooled", "few_shot"])
+@pytest.mark.parametrize("name", ["best", "svm", "encoder", "pooled", "probe", "few_shot"])
 def test_saved_models_give_the_saved_predictions(folder, name):
     study = folder / "runs/demo/adr_detection"
     model = load_model(study / "models" / name)
-    name = {"svm": "svm", "encoder_classifier": "encoder", "guided_detector": "pooled"}.get(model.kind, name)
+    name = re.search(r"# (\w+) on", (study / "models" / name / "README.md").read_text(encoding="utf-8"))[1]
     lines = (study / f"predictions/sample_adr/{name}.jsonl").read_text(encoding="utf-8").splitlines()
     saved = {line["id"]: line["label"] for line in map(json.loads, lines)}
     posts = [post for post in load_corpus("sample_adr") if post.id in saved]
     assert {prediction.id: prediction.label for prediction in model.predict(posts)} == saved
 
 
-def test_a_second_run_reuses_every_fit_and_may_leave_methods_out(folder):
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_second_run_reuses_every_fit_and_may_leave_methods_out(folder, study, tmp_path):
     stored = {path: path.stat().st_mtime_ns for path in (folder / "cache/fits").glob("*/fit.json")}
-    no_llms = ["-p", "llms", "[]", "-p", "backbones", "[]", "-p", "augmenters", "[]"]
-    run_all(folder, "--out", "again", *no_llms, "-p", "quote_posts", "false")
+    lists = STUDIES[study].model_fields.keys() & {"llms", "backbones", "augmenters"}
+    no_llms = [word for name in lists for word in ("-p", name, "[]")]
+    run_all(folder, study, "--out", str(tmp_path), *no_llms, "-p", "quote_posts", "false")
     assert {path: path.stat().st_mtime_ns for path in (folder / "cache/fits").glob("*/fit.json")} == stored
-    for study in STUDIES:
-        first, again = result_of(folder, study), result_of(folder, study, "again")
-        assert f1_rows(again) and all(row in f1_rows(first) for row in f1_rows(again))
-        assert not any(row["requests"] for row in again["costs"])
+    first, again = result_of(folder, study), result_of(folder, study, tmp_path)
+    assert f1_rows(again) and all(row in f1_rows(first) for row in f1_rows(again))
+    assert not any(row["requests"] for row in again["costs"])
 
 
 def test_an_export_goes_through_saved_models_and_its_review_file_back_into_training(folder):

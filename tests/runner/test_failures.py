@@ -1,5 +1,6 @@
 """The runner, on a checkout whose notebooks are a few cells that go wrong."""
 
+import errno
 import json
 import shutil
 import subprocess
@@ -109,3 +110,26 @@ def test_check_estimates_cost_writes_nothing_and_never_imports_torch(tmp_path):
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("(demo): ready") == len(STUDIES) + 1 and "at your prices" in done.stdout
     assert not list(tmp_path.iterdir())
+
+
+def test_half_a_notebook_from_an_earlier_run_stops_no_later_one(tmp_path):
+    (broken := tmp_path / "out/flu_ve/notebook.ipynb").parent.mkdir(parents=True)
+    broken.write_bytes('{"cells": [{"source": "é'.encode()[:-1])
+    checkout = checkout_with(tmp_path, llm_augmentation=WORKS)
+    assert main(["run", "llm_augmentation", "--out", str(tmp_path / "out")], checkout) == 0
+    assert "llm_augmentation/notebook.html" in (tmp_path / "out/index.html").read_text(encoding="utf-8")
+
+
+def test_a_full_disk_is_named_without_a_traceback(tmp_path, capsys, monkeypatch):
+    def fill_up(_, output, **__):
+        Path(output).write_text('{"cells": [', encoding="utf-8")
+        full()
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("papermill.execute_notebook", fill_up)
+    monkeypatch.setattr("healthposts.runner.pages.write_atomically", full)
+    checkout = checkout_with(tmp_path, llm_augmentation=WORKS)
+    assert main(["run", "llm_augmentation", "--out", str(tmp_path / "out")], checkout) == 1
+    assert "could not be executed: [Errno 28] No space left" in capsys.readouterr().err

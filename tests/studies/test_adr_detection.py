@@ -36,7 +36,7 @@ def test_the_paper_file_runs_when_made_tiny(tmp_path):
     BertTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(tmp_path / "bert")
     tiny = {"backbones": ",".join(backbones), "teacher": llm, "llms": llm, "encoders": str(tmp_path / "bert")}
     tiny |= {"corpora": "sample_adr", "max_posts": "20", "folds": "1", "epochs": "1", "tuning_epochs": "1"}
-    tiny |= {"max_new_tokens": "4"}
+    tiny |= {"max_new_tokens": "4", "probed_models": backbones[0]}
     run_all(tmp_path, "adr_detection", "--profile", "paper", *(part for pair in tiny.items() for part in ("-p", *pair)))
     result = result_of(tmp_path, "adr_detection", "runs/paper")
     ran = {row["method"] for row in result["scores"]}
@@ -44,6 +44,14 @@ def test_the_paper_file_runs_when_made_tiny(tmp_path):
     assert {"cot_tuned@llama", "cot_tuned@qwen3", "plain_tuned@qwen3"} <= ran
     # A teacher with random weights explains nothing, and that is counted.
     assert result["findings"]["tuning_rationales"] == {"unusable": 12}
+
+
+@pytest.mark.parametrize(("most", "probed"), [(287, []), (288, ["sample_adr"]), (None, ["sample_adr"])])
+def test_the_probe_leaves_out_large_corpora_and_check_knows(most, probed):
+    params = AdrDetection.checked({"methods": "probe", "probe_posts": most})
+    assert list(params.for_probe({"sample_adr": params.split(params.load("sample_adr"))})) == probed
+    plan = make_plan(params)
+    assert plan.fits == len(plan.models) == len(probed)
 
 
 def test_no_teacher_is_asked_unless_a_method_needs_it():

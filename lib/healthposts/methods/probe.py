@@ -17,7 +17,6 @@ from healthposts.methods.labelling import calibrating_scale, known_labels, label
 from healthposts.posts import Post, Prediction
 from healthposts.scores import score_labels
 
-DEFAULT_PROBED = "google/flan-t5-small"
 PIECE_CHARACTERS = 1000
 # A state takes some 30 kB, so predicting holds only this many posts' at a time.
 POSTS_AT_ONCE = 2000
@@ -36,7 +35,7 @@ class Probe(Method):
 
     kind, version, has_int8 = "probe", 1, True
 
-    model: str = DEFAULT_PROBED
+    model: str = "google/flan-t5-large"
     question: str = "Does this text report a side effect that was caused by a drug? Yes or No?"
     costs: tuple[PositiveFloat, ...] = Field(default=(3, 10, 30, 100), min_length=1)
 

@@ -14,7 +14,6 @@ from healthposts.experiment.transfer import FEWEST_TO_LEAVE_OUT
 from healthposts.hub import needs_own_code
 from healthposts.labelling.worksheet import read_worksheet
 from healthposts.llm import ModelSpec
-from healthposts.methods.probe import DEFAULT_PROBED
 from healthposts.methods.reasoning import ReasoningClassifier
 from healthposts.methods.tuned import DEFAULT_BACKBONE, INSTRUCTIONS
 from healthposts.params.common import Names
@@ -48,7 +47,7 @@ class AdrDetection(LabelParams):
     """The most training posts that `pooled` takes from each corpus after the first; all if unset."""
     pooled_schedule: OwnSchedule | None = None
     """Training settings that differ for `pooled`, as `{learning_rate: 1.5e-4}`."""
-    probed_models: Names = Field(default=[DEFAULT_PROBED])
+    probed_models: Names = Field(default=["google/flan-t5-small"])
     """Hugging Face ids or folders of the LLMs whose inner states `probe` reads."""
     probe_posts: PositiveInt | None = 1000
     """`probe` is slow, so it leaves out a corpus with more training posts than this; none if unset."""

@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None, checkout: Path | None = None) -
         from healthposts.runner.run import download_command, run_command
 
         return (download_command if options.command == "download" else run_command)(options, checkout)
-    except HealthpostsError as error:
+    except (HealthpostsError, OSError) as error:
         print(f"healthposts: {error}", file=sys.stderr)
         return UNUSABLE_INPUT if isinstance(error, InputError) else FAILED
     except KeyboardInterrupt:

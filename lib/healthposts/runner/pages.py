@@ -27,9 +27,9 @@ def read_for_showing(folder: Path) -> Any:
 
 
 def write_page(folder: Path) -> None:
-    if not (folder / NOTEBOOK_FILE).is_file():
+    if not (notebook := _executed(folder)):
+        (folder / PAGE_FILE).unlink(missing_ok=True)
         return
-    notebook = read_for_showing(folder)
     exporter = HTMLExporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
     body, _ = exporter.from_notebook_node(notebook)
     colours = HtmlFormatter(style="friendly").get_style_defs(".highlight")
@@ -43,9 +43,9 @@ def write_index(out: Path, failures: Mapping[str, str]) -> None:
     """List every study in the folder, those of earlier runs too."""
     entries = []
     for study in STUDIES:
-        executed, result = out / study / NOTEBOOK_FILE, out / study / RESULT_FILE
-        if executed.is_file() or study in failures:
-            title, question = _opening(nbformat.read(executed, as_version=4)) if executed.is_file() else (study, "")
+        executed, result = _executed(out / study), out / study / RESULT_FILE
+        if executed or study in failures:
+            title, question = _opening(executed) if executed else (study, "")
             entries.append(
                 {
                     "title": title,
@@ -58,6 +58,14 @@ def write_index(out: Path, failures: Mapping[str, str]) -> None:
                 }
             )
     write_atomically(out / "index.html", _TEMPLATES.get_template("index.html").render(studies=entries))
+
+
+def _executed(folder: Path) -> Any:
+    """The folder's notebook, or None. papermill writes in place, so a kill or a full disk can leave half of one."""
+    try:
+        return read_for_showing(folder)
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def _opening(notebook: Any) -> tuple[str, str]:
