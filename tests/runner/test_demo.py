@@ -67,6 +67,9 @@ def test_best_has_the_score_of_the_method_that_it_names(folder, study):
     for row in best:
         named = {key: value for key, value in row.items() if key != "chosen"} | {"method": row["chosen"][0]}
         assert named in scores
+        if "subset" not in row:
+            files = folder / "runs/demo" / study / "predictions" / row["corpus"]
+            assert (files / "best.jsonl").read_bytes() == (files / f"{named['method']}.jsonl").read_bytes()
 
 
 @pytest.mark.parametrize("study", STUDIES)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from healthposts import InputError, Post, Prediction, score_labels
@@ -92,3 +93,13 @@ def test_no_threshold_beats_the_best_one(pairs):
         return 2 * (truth & (scores >= cut)).sum() / (truth.sum() + (scores >= cut).sum())
 
     assert f1(best_threshold(truth, scores)) == pytest.approx(max(map(f1, scores)))
+
+
+@pytest.mark.parametrize("size", [5, 40, 300])
+def test_a_rate_of_nought_or_one_gets_the_exact_binomial_interval(size):
+    posts = [Post(str(n), f"post {n}", "Yes") for n in range(size)]
+    right, wrong = (score_labels(posts, [Prediction(post.id, said) for post in posts]) for said in ("Yes", "No"))
+    assert right.intervals()["recall"] == pytest.approx(binomtest(size, size).proportion_ci())
+    assert wrong.intervals()["recall"] == pytest.approx(binomtest(0, size).proportion_ci())
+    assert wrong.intervals()["precision"] == (0, 1)
+    assert right.intervals()["recall"][0] < right.intervals()["f1"][0] < 1

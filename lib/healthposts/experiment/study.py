@@ -61,6 +61,7 @@ class Study:
         # What a notebook measured besides scores, as JSON values. It goes into result.json.
         self.findings: dict[str, Any] = {}
         self._runs: dict[tuple[str, str], Run] = {}
+        self._chosen: dict[str, Run] = {}
         self._rows: dict[tuple[Any, ...], dict[str, Any]] = {}
         self._claims: dict[str, list[Claim]] = {}
         self._best: outputs.Choice | None = None
@@ -138,6 +139,7 @@ class Study:
             for row in score_rows(self.params.study, run, match, label)
         ]
         self._rows |= {tuple(row.get(key) for key in ROW_KEY): row for row in rows}
+        self._chosen |= {run.corpus: run for run in runs if run.choices and not run.subset}
         return pd.DataFrame(rows)
 
     def claim(
@@ -157,7 +159,7 @@ class Study:
     def finish(self, headline: Headline) -> None:
         """Write the predictions, the saved models, the headline figure and, last of all, result.json."""
         folder = self.params.folder
-        for run in self.runs:
+        for run in (*self.runs, *self._chosen.values()):
             outputs.write_predictions(folder, run, self.params.quote_posts)
         outputs.write_models(folder, self.runs, self._best or outputs.best_as_fitted(self.runs))
         (folder / outputs.HEADLINE_FILE).write_bytes(headline.png)

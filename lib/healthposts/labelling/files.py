@@ -22,7 +22,7 @@ from healthposts.labelling.models import Chain, ModelName, open_chain
 from healthposts.labelling.summary import Summary
 from healthposts.labelling.tables import table_for
 from healthposts.methods import Method
-from healthposts.methods.loading import Precision, set_precision
+from healthposts.methods.loading import Precision, check_precision, set_precision
 from healthposts.methods.prompted import Prompted
 from healthposts.storage import fingerprint
 
@@ -56,6 +56,7 @@ def label_file(
     table = table_for(out, export.source)
     export.check_columns()
     chain = open_chain(_listed(model), _listed(task), topic)
+    check_precision(chain.models, precision)
     key = fingerprint([export.source.path.resolve(), export.source.options, limit, chain.key, precision])[:32]
     destination = Destination(out, export.source.path, overwrite, key)
     for row in _progress("Reading", None, export.rows(table.nests)):

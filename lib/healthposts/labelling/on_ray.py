@@ -25,7 +25,7 @@ def label_on_ray(
     import ray.data
 
     packed = list(map(_packed, models))
-    # A precision that does not suit the models is refused here, and not by each worker.
+    # An encoder or a processor that int8 does not suit is refused here, and not by each worker.
     set_precision(models, precision)
     with connected(address):
         # The driver owns these, so the loss of a worker loses none. Ray moves them to disk as its store fills.

@@ -20,13 +20,18 @@ def load_model(folder: str | Path, precision: Precision = "full") -> Method:
 
 def set_precision(models: Sequence[Method], precision: Precision) -> None:
     """Switch the encoders and probes among the models to int8, if that is asked for."""
+    check_precision(models, precision)
+    for model in models if precision == "int8" else ():
+        model.use_int8()
+
+
+def check_precision(models: Sequence[Method], precision: Precision) -> None:
     if precision not in get_args(Precision):
         raise InputError(f"precision= must be full or int8, not {precision!r}.")
-    if precision == "int8":
-        if not any(model.has_int8 for model in models):
-            raise InputError("precision= is for saved encoders. Write an LLM as {model: hf:ID, precision: int8}.")
-        for model in models:
-            model.use_int8()
+    if precision == "int8" and not any(model.has_int8 for model in models):
+        raise InputError(
+            "precision= is for saved encoders and probes. Write an LLM as {model: hf:ID, precision: int8}."
+        )
 
 
 def _restore(folder: Path) -> Method:

@@ -99,7 +99,7 @@ def _add_label(commands: Any) -> None:
     )
     label.add_argument("--topic", help="the condition that self_report asks about, such as migraine")
     label.add_argument(
-        "--precision", choices=("full", "int8"), default="full", help="of saved encoders: int8 is faster and less exact"
+        "--precision", choices=("full", "int8"), default="full", help="of saved models: int8 is faster and less exact"
     )
     label.add_argument("--out", required=True, metavar="FILE", help="a .csv, .tsv, .xlsx, .jsonl or .parquet file")
     label.add_argument("--overwrite", action="store_true", help="replace FILE even if it is no output for this input")

@@ -49,9 +49,20 @@ class Score:
         return sums
 
     def intervals(self, seed: int = 0) -> dict[str, tuple[float, float]]:
-        """The 95% percentile bootstrap interval, over groups, of precision, recall and F1."""
+        """The 95% percentile bootstrap interval, over groups, of precision, recall and F1.
+
+        No resample of a rate of 0 or 1 can differ from it, so such a rate gets the exact binomial bound.
+        """
         resampled = _rates(_bootstrap(self.by_group, seed))
-        return {name: _middle(rate) for name, rate in zip(RATES, resampled, strict=True)}
+        _, predicted, _, gold = self.by_group.T
+        intervals = {}
+        for name, rates, judged in zip(RATES, resampled, (predicted, gold, predicted + gold), strict=True):
+            (low, high), value = _middle(rates), getattr(self, name)
+            if value in (0, 1):
+                bound = _exact_bound(name, value, int(np.count_nonzero(judged)))
+                low, high = min(low, bound), max(high, bound)
+            intervals[name] = low, high
+        return intervals
 
 
 @dataclass(frozen=True)
@@ -114,6 +125,14 @@ def _bootstrap(rows: NDArray[np.int64], seed: int) -> NDArray[np.int64]:
     sums: NDArray[np.int64]
     sums = np.random.default_rng(seed).multinomial(len(rows), frequency / len(rows), BOOTSTRAP_SAMPLES) @ kinds
     return sums
+
+
+def _exact_bound(rate: str, value: float, groups: int) -> float:
+    """The open end of Clopper and Pearson's interval, when all of these groups were right, or all wrong."""
+    unanimous = 0.025 ** (1 / groups) if groups else 0.0
+    share = unanimous if value else 1 - unanimous
+    # F1 counts each hit twice.
+    return 2 * share / (1 + share) if rate == "f1" else share
 
 
 def _middle(values: NDArray[np.float64]) -> tuple[float, float]:
