@@ -12,7 +12,7 @@ positives_corpora: 1
 positives_encoders: [FacebookAI/roberta-base]
 positives_schedule: {epochs: 3, min_steps: 0, learning_rate: 5.0e-5, batch_size: 16}
 llms: [hf:HuggingFaceTB/SmolLM2-135M-Instruct]
-llm_corpora: 1
+llm_corpora: 2
 llm_posts: 300
 max_new_tokens: 64
 detection_llms: [hf:google/flan-t5-base]

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator
 
 from healthposts.data import CATALOGUE, corpus_status
 from healthposts.data.corpora.reddit import is_redose
@@ -17,6 +18,7 @@ from healthposts.methods.tagger import EncoderTagger, RefitTagger
 from healthposts.params.common import Names
 from healthposts.params.prompting import SpanParams
 from healthposts.params.schedule import OwnSchedule
+from healthposts.params.values import as_list
 from healthposts.params.work import FoldSize, Sizes, Work
 from healthposts.prompting.embeddings import EMBEDDER
 
@@ -41,8 +43,15 @@ class RedoseNer(SpanParams):
     """Encoders pretrained on biomedical text. The sentence taggers run on these and on `encoders`."""
     drop_entity_free: bool = False
     """Whether sentence taggers and retrieval leave out the training sentences that hold no span, as the paper does."""
-    larger_tagger: LargerTagger | None = None
-    """One more `tagger`, for the first corpus only, as `{model: ID, learning_rate: 5.0e-5, epochs: 3, refit: true}`."""
+    larger_tagger: Annotated[list[LargerTagger], BeforeValidator(as_list)] | None = None
+    """More of `tagger`, for the first corpus only. Write each as `{model: ID, learning_rate: 5.0e-5, refit: true}`."""
+
+    @field_validator("larger_tagger")
+    @classmethod
+    def _check_larger(cls, taggers: list[LargerTagger] | None) -> list[LargerTagger] | None:
+        if taggers and len({Path(each.model).name for each in taggers}) < len(taggers):
+            raise ValueError("each is known by its model's name, so name a model only once")
+        return taggers
 
     @property
     def sentence_encoders(self) -> list[str]:
@@ -51,10 +60,11 @@ class RedoseNer(SpanParams):
     @property
     def larger_taggers(self) -> list[EncoderTagger]:
         """The methods that `larger_tagger` asks for."""
-        if self.larger_tagger is None:
-            return []
-        settings = self.training_with(self.larger_tagger) | {"model": self.larger_tagger.model}
-        return [EncoderTagger(**settings), *([RefitTagger(**settings)] if self.larger_tagger.refit else [])]
+        return [
+            kind(model=larger.model, **self.training_with(larger))
+            for larger in self.larger_tagger or ()
+            for kind in ((EncoderTagger, RefitTagger) if larger.refit else (EncoderTagger,))
+        ]
 
     @property
     def prompting(self) -> dict[str, Any]:
@@ -89,7 +99,7 @@ class RedoseNer(SpanParams):
                 work.fits += folds * len(models)
                 work.models += models
         on_all = self.wants("tagger") * len(self.encoders) + self.wants("sentence_tagger") * len(self.sentence_encoders)
-        on_first = on_all + (self.wants("tagger") and self.larger_tagger is not None)
+        on_first = on_all + (self.wants("tagger") and bool(self.larger_tagger))
         work.fits += self.wants("committee") * (first * (on_first > 1) + (every - first) * (on_all > 1))
         work.models += [EMBEDDER] if self.llms and self.wants("retrieval") else []
         return work
