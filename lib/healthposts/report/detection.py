@@ -18,8 +18,18 @@ from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, table
 from healthposts.report.quotes import highlight
 from healthposts.scores import paired_test
 
-MAIN_METHODS = ("svm", "encoder", "pooled", "cot_tuned", "plain_tuned", "zero_shot", "few_shot", "clustered_cot")
-MARKERS = "oshD^vPX"
+# The methods that the figures of trade-offs show, with their markers.
+MAIN_METHODS = {
+    "svm": "o",
+    "encoder": "s",
+    "pooled": "h",
+    "probe": "<",
+    "cot_tuned": "D",
+    "plain_tuned": "^",
+    "zero_shot": "v",
+    "few_shot": "P",
+    "clustered_cot": "X",
+}
 SOURCES = {
     "written": "came with the post or the worksheet",
     "teacher": "are the teacher's",
@@ -183,7 +193,7 @@ def _looks(runs: Sequence[Run]) -> list[dict[str, Any]]:
     """A colour for each run, and a shape for each method."""
     common = {"s": 55, "zorder": 3, "edgecolor": "white", "linewidth": 0.6}
     return [
-        {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[MAIN_METHODS.index(run.family)], **common}
+        {"color": PALETTE[number % len(PALETTE)], "marker": MAIN_METHODS[run.family], **common}
         for number, run in enumerate(runs)
     ]
 
