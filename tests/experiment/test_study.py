@@ -5,8 +5,10 @@ from typing import ClassVar
 import pytest
 
 from healthposts import InputError, Post, Prediction, load_corpus, load_model, read_posts, report, score_labels
+from healthposts.data import CATALOGUE
 from healthposts.data.splits import make_split
 from healthposts.experiment import Study, load_dataset, on_shared_posts
+from healthposts.experiment.cards import model_card
 from healthposts.experiment.fits import fit_fold
 from healthposts.methods import Lexicon, SameLabel, Svm
 from healthposts.params import AdrDetection, AdrExtraction, RedoseNer
@@ -205,6 +207,14 @@ def test_a_corpus_must_suit_the_study(tmp_path):
     dataset = load_dataset(str(own_file(tmp_path, posts)), ["flu_vaccine", "flu_test"])
     assert (dataset.task, dataset.labels) == ("flu_test", ("Currently-Positive", "Other"))
     assert any("no label" in note for note in dataset.notes)
+
+
+def test_a_card_warns_only_if_case_reports_are_all_that_the_model_knows(tmp_path):
+    study, splits = open_study(tmp_path)
+    (run,) = study.run({"svm": Watched()}, splits)
+    on_reports = replace(run, dataset=replace(run.dataset, source=CATALOGUE["ade"]))
+    cards = [model_card(each, None) for each in (run, on_reports, replace(on_reports, pooled_with=[run.dataset]))]
+    assert ["doctors' case reports" in card for card in cards] == [False, True, False]
 
 
 def test_a_model_card_gives_its_data_its_own_folds_scores_and_its_limits(tmp_path):

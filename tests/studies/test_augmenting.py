@@ -192,3 +192,10 @@ def test_the_grids_verdicts_follow_its_scores(tmp_path, strong_wrong, expected):
     grid = Grid(Design([0.2, 1.0], [0, 5], None, 0), ["weak", "strong"], runs, floor)
     tests = (verdicts.weak_harms, verdicts.strong_helps, verdicts.helps_most_with_little, verdicts.beats_repetition)
     assert [test(grid)[0] for test in tests] == expected
+
+
+def test_the_grid_has_a_least_number_of_updates_only_from_its_own_schedule():
+    values = {"min_steps": 300, "batch_size": 32}
+    plain, own = (LlmAugmentation.checked(values | {"grid_schedule": each}) for each in (None, "{min_steps: 50}"))
+    assert plain.grid_training == plain.training | {"min_steps": 0}
+    assert own.grid_training == plain.training | {"min_steps": 50}

@@ -142,3 +142,14 @@ def test_a_rerun_keeps_corrections_and_says_that_they_differ(tmp_path):
     (paths[1] / "0.ann").write_text("", encoding="utf-8")
     assert entities.write_annotations(POSTS, tmp_path, "mine") == paths
     assert "40 40 brat" in (shown := repr(show.read_back(POSTS, paths))) and shown.endswith("40 39")
+
+
+def test_larger_tagger_takes_one_mapping_or_several_with_different_models():
+    def taggers(value):
+        return [(each.pretrained, each.epochs) for each in RedoseNer.checked({"larger_tagger": value}).larger_taggers]
+
+    assert taggers("{model: a/base, refit: true}") == [("base", 4), ("base+dev", 4)]
+    assert taggers("[{model: a/base}, {model: a/large, epochs: 2}]") == [("base", 4), ("large", 2)]
+    assert taggers("null") == taggers("[]") == []
+    with pytest.raises(InputError, match="only once"):
+        taggers("[{model: a/base}, {model: b/base}]")

@@ -35,6 +35,10 @@ def model_card(run: Run, chosen: str | None) -> str:
         limits.insert(
             0, "It learnt from a small, model-written sample. It shows that the code runs: do not rely on it."
         )
+    if all(each.kind == "case reports" for each in (dataset, *run.pooled_with)):
+        limits.insert(
+            0, "It learnt from doctors' case reports, and will miss most of what patients say in their own words."
+        )
     lines = [
         f"# {run.name} on {dataset.name}",
         "",

@@ -32,7 +32,7 @@ def summary(file: str, posts: Sequence[Post], notes: Sequence[str], trained: Seq
     if any(run.dataset.is_sample for run in trained):
         warnings.append(
             "A model here learnt from the small, model-written sample, and is too weak for real findings. "
-            "Use --profile cpu, or give saved models."
+            "Obtain cadec and use --profile cpu, or give saved models or labelled posts of your own."
         )
     if any(run.dataset.kind == "case reports" for run in trained):
         warnings.append(
