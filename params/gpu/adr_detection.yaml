@@ -8,7 +8,7 @@ min_steps: 300
 learning_rate: 2.0e-5
 batch_size: 32
 probed_models: [google/flan-t5-large]
-probe_posts: null
+small_corpus: null
 
 backbones: [Qwen/Qwen2.5-7B]
 teacher: hf:Qwen/Qwen2.5-7B-Instruct

@@ -11,6 +11,7 @@ from healthposts.experiment.resplit import random_split
 from healthposts.params import AdrDetection
 from healthposts.params.plan import make_plan
 
+MINI = "sentence-transformers/all-MiniLM-L6-v2"
 METHODS = {"always_yes", *AdrDetection.trained_methods, *AdrDetection.prompted_methods} - {"random_folds", "clusters"}
 
 
@@ -33,23 +34,23 @@ def test_the_paper_file_runs_when_made_tiny(tmp_path):
     llm = f"{{model: 'hf:{save_tiny_model(tmp_path / 'chat', max_position_embeddings=8192)}', temperature: 0.1}}"
     shape = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 16}
     BertModel(BertConfig(**shape)).save_pretrained(tmp_path / "bert")
-    BertTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(tmp_path / "bert")
+    BertTokenizer.from_pretrained(MINI).save_pretrained(tmp_path / "bert")
     tiny = {"backbones": ",".join(backbones), "teacher": llm, "llms": llm, "encoders": str(tmp_path / "bert")}
     tiny |= {"corpora": "sample_adr", "max_posts": "20", "folds": "1", "epochs": "1", "tuning_epochs": "1"}
-    tiny |= {"max_new_tokens": "4", "probed_models": backbones[0]}
+    tiny |= {"max_new_tokens": "4", "probed_models": backbones[0], "larger_encoder": f"{{model: {MINI}}}"}
     run_all(tmp_path, "adr_detection", "--profile", "paper", *(part for pair in tiny.items() for part in ("-p", *pair)))
     result = result_of(tmp_path, "adr_detection", "runs/paper")
     ran = {row["method"] for row in result["scores"]}
     assert {name.partition("@")[0] for name in ran} == METHODS | {"clusters", "best"}
-    assert {"cot_tuned@llama", "cot_tuned@qwen3", "plain_tuned@qwen3"} <= ran
+    assert {"cot_tuned@llama", "cot_tuned@qwen3", "plain_tuned@qwen3", "encoder@all-MiniLM-L6-v2"} <= ran
     # A teacher with random weights explains nothing, and that is counted.
     assert result["findings"]["tuning_rationales"] == {"unusable": 12}
 
 
 @pytest.mark.parametrize(("most", "probed"), [(287, []), (288, ["sample_adr"]), (None, ["sample_adr"])])
 def test_the_probe_leaves_out_large_corpora_and_check_knows(most, probed):
-    params = AdrDetection.checked({"methods": "probe", "probe_posts": most})
-    assert list(params.for_probe({"sample_adr": params.split(params.load("sample_adr"))})) == probed
+    params = AdrDetection.checked({"methods": "probe", "small_corpus": most})
+    assert list(params.small({"sample_adr": params.split(params.load("sample_adr"))})) == probed
     plan = make_plan(params)
     assert plan.fits == len(plan.models) == len(probed)
 

@@ -14,11 +14,12 @@ from healthposts.experiment.transfer import FEWEST_TO_LEAVE_OUT
 from healthposts.hub import needs_own_code
 from healthposts.labelling.worksheet import read_worksheet
 from healthposts.llm import ModelSpec
+from healthposts.methods.classifier import EncoderClassifier
 from healthposts.methods.reasoning import ReasoningClassifier
 from healthposts.methods.tuned import DEFAULT_BACKBONE, INSTRUCTIONS
 from healthposts.params.common import Names
 from healthposts.params.prompting import LabelParams
-from healthposts.params.schedule import OwnSchedule
+from healthposts.params.schedule import OwnSchedule, ScheduledModel
 from healthposts.params.values import as_list
 from healthposts.params.work import FoldSize, Sizes, Work
 from healthposts.posts import Post
@@ -49,8 +50,10 @@ class AdrDetection(LabelParams):
     """Training settings that differ for `pooled`, as `{learning_rate: 1.5e-4}`."""
     probed_models: Names = Field(default=["google/flan-t5-small"])
     """Hugging Face ids or folders of the LLMs whose inner states `probe` reads."""
-    probe_posts: PositiveInt | None = 1000
-    """`probe` is slow, so it leaves out a corpus with more training posts than this; none if unset."""
+    larger_encoder: ScheduledModel | None = None
+    """One more `encoder`, for small corpora only, as `{model: ID, learning_rate: 2.0e-5, epochs: 4}`."""
+    small_corpus: PositiveInt | None = 1000
+    """`probe` and `larger_encoder` are slow, and leave out a corpus with more training posts than this, if set."""
 
     backbones: Names = Field(default=[DEFAULT_BACKBONE])
     """Hugging Face ids or folders of the LLMs to fine-tune. The ablations use the first."""
@@ -89,6 +92,12 @@ class AdrDetection(LabelParams):
         return self.training_with(self.pooled_schedule)
 
     @property
+    def larger_encoders(self) -> list[EncoderClassifier]:
+        """The method that `larger_encoder` asks for, if any."""
+        larger = self.larger_encoder
+        return [EncoderClassifier(model=larger.model, **self.training_with(larger))] if larger else []
+
+    @property
     def tuning(self) -> dict[str, Any]:
         """The settings of a fine-tuned LLM."""
         return {
@@ -122,8 +131,8 @@ class AdrDetection(LabelParams):
         files = [load_dataset(file, self.tasks) for file in self.extra_training]
         return super().split(dataset).with_training([post for file in files for post in file.posts])
 
-    def for_probe(self, splits: Mapping[str, Split]) -> dict[str, Split]:
-        return {name: split for name, split in splits.items() if self._is_probed(len(split.folds[0].train))}
+    def small(self, splits: Mapping[str, Split]) -> dict[str, Split]:
+        return {name: split for name, split in splits.items() if self._is_small(len(split.folds[0].train))}
 
     def for_tuning(self, splits: Mapping[str, Split], reasoning: bool = False) -> dict[str, Split]:
         """The posts that the fine-tuned LLMs get; with `reasoning`, none unless one is to learn rationales."""
@@ -166,9 +175,11 @@ class AdrDetection(LabelParams):
         if self.wants("pooled") and self.encoders and sizes:
             work.fits += max(map(len, sizes.values())) + len(sizes) * (len(sizes) >= FEWEST_TO_LEAVE_OUT)
             work.models += self.encoders[:1]
-        if self.wants("probe") and (probed := [own for own in sizes.values() if self._is_probed(own[0].train)]):
-            work.fits += sum(map(len, probed)) * len(self.probed_models)
-            work.models += self.probed_models
+        if small := sum(len(own) for own in sizes.values() if self._is_small(own[0].train)):
+            larger = [each.model for each in self.larger_encoders if self.wants("encoder")]
+            slow = self.wants("probe") * self.probed_models + larger
+            work.fits += small * len(slow)
+            work.models += slow
         if self.wants("random_folds"):
             each = self.wants("svm") + self.wants("encoder") * len(self.encoders)
             work.fits += each * len(next(iter(sizes.values()), ()))
@@ -191,8 +202,8 @@ class AdrDetection(LabelParams):
     def _wants_tuning(self) -> bool:
         return any(map(self.wants, ON_EVERY_BACKBONE + ABLATIONS))
 
-    def _is_probed(self, training_posts: int) -> bool:
-        return training_posts <= (self.probe_posts or training_posts)
+    def _is_small(self, training_posts: int) -> bool:
+        return training_posts <= (self.small_corpus or training_posts)
 
     def _add_teacher(self, work: Work, folds: list[FoldSize], examples: int) -> None:
         """A post is explained once, however many folds train on it."""

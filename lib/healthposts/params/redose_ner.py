@@ -17,7 +17,7 @@ from healthposts.methods.sentence_prompts import PromptedSentenceTagger
 from healthposts.methods.tagger import EncoderTagger, RefitTagger
 from healthposts.params.common import Names
 from healthposts.params.prompting import SpanParams
-from healthposts.params.schedule import OwnSchedule
+from healthposts.params.schedule import ScheduledModel
 from healthposts.params.values import as_list
 from healthposts.params.work import FoldSize, Sizes, Work
 from healthposts.prompting.embeddings import EMBEDDER
@@ -25,10 +25,9 @@ from healthposts.prompting.embeddings import EMBEDDER
 USUAL_SENTENCE_WORDS = 15
 
 
-class LargerTagger(OwnSchedule):
+class LargerTagger(ScheduledModel):
     """With `refit`, it is trained a second time, on the training and development posts together."""
 
-    model: str
     refit: bool = False
 
 

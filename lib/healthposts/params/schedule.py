@@ -18,3 +18,7 @@ class OwnSchedule(BaseModel):
     @property
     def changes(self) -> dict[str, Any]:
         return self.model_dump(include=set(OwnSchedule.model_fields), exclude_none=True)
+
+
+class ScheduledModel(OwnSchedule):
+    model: str
