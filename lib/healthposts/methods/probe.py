@@ -77,13 +77,17 @@ class Probe(Method):
             )
         return predictions
 
+    def prompts_for(self, post: Post) -> list[str]:
+        """What the model reads of a post: a prompt for each piece."""
+        return [f"{piece}\n\n{self.question}" for piece in _pieces(post.text)]
+
     def _states(self, posts: Sequence[Post], fitting: bool = False) -> list[Matrix]:
         """For each post, a row per piece."""
         from healthposts.llm.local.states import inner_states
 
         # The regression means nothing on any other revision of the model.
         weights = Weights(Source(self.model, self.details["revision"]), None, self._precision)
-        asked = [[f"{piece}\n\n{self.question}" for piece in _pieces(post.text)] for post in posts]
+        asked = list(map(self.prompts_for, posts))
         questions = dict.fromkeys(question for own in asked for question in own)
         known = {each: _last_fit[weights, each] for each in questions if fitting and (weights, each) in _last_fit}
         if new := [question for question in questions if question not in known]:
