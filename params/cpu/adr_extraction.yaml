@@ -7,10 +7,10 @@ epochs: 3
 min_steps: 300
 learning_rate: 2.0e-4
 batch_size: 32
-# A fifth of ade's sentences hold a reaction, so a base-size encoder is within reach. Chosen on development posts.
+# A fifth of ade's sentences hold a reaction, so a large encoder is within reach. Chosen on development posts.
 positives_corpora: 1
-positives_encoders: [FacebookAI/roberta-base]
-positives_schedule: {epochs: 3, min_steps: 0, learning_rate: 5.0e-5, batch_size: 16}
+positives_encoders: [FacebookAI/roberta-large]
+positives_schedule: {epochs: 3, min_steps: 0, learning_rate: 2.0e-5, batch_size: 16}
 llms: [hf:HuggingFaceTB/SmolLM2-135M-Instruct]
 llm_corpora: 2
 llm_posts: 300
