@@ -1,6 +1,7 @@
 import json
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -99,3 +100,9 @@ def test_spans_guide_a_detector_and_its_cut_is_saved_with_it(tmp_path):
 def test_a_detector_refuses_other_labels():
     with pytest.raises(InputError, match="Yes and No"):
         GuidedDetector().fit([Post("1", "a", "cat"), Post("2", "b", "dog")], [])
+
+
+def test_a_method_that_left_out_a_corpus_does_not_travel():
+    runs = [SimpleNamespace(name=name) for name in ("svm", "encoder", "probe", "svm", "encoder")]
+    assert [run.name for run in transfer.on_every_corpus(runs)] == ["svm", "encoder", "svm", "encoder"]
+    assert transfer.on_every_corpus(runs[:3]) == runs[:3]

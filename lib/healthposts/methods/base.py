@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, Posit
 
 from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.errors import HealthpostsError, InputError
+from healthposts.hub import model_revision
 from healthposts.posts import Post, Prediction
 from healthposts.storage import cache_folder, fingerprint, write_record
 
@@ -96,6 +97,19 @@ class Method(BaseModel, ABC):
 
     def _load_state(self, folder: Path) -> None:
         """Read what `_save_state` wrote."""
+
+
+class OnOneModel(Method):
+    """A method that rests on one pretrained `model`: a Hugging Face id or a folder."""
+
+    model: str
+
+    @property
+    def pretrained(self) -> str:
+        return Path(self.model).name
+
+    def revisions(self) -> dict[str, str]:
+        return {self.model: model_revision(self.model)}
 
 
 class Schedule(BaseModel):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field, PrivateAttr
 
 from healthposts.hub import model_revision
-from healthposts.methods.base import Method, Schedule
+from healthposts.methods.base import OnOneModel, Schedule
 
 if TYPE_CHECKING:
     import torch
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-class EncoderMethod(Method, Schedule):
+class EncoderMethod(OnOneModel, Schedule):
     """`model` is a Hugging Face id or a folder. A post of more than `max_tokens` is read in overlapping windows."""
 
     has_int8 = True
@@ -26,13 +26,6 @@ class EncoderMethod(Method, Schedule):
     max_tokens: Annotated[int, Field(ge=16)] = 256
 
     _network: "Network" = PrivateAttr()
-
-    @property
-    def pretrained(self) -> str:
-        return Path(self.model).name
-
-    def revisions(self) -> dict[str, str]:
-        return {self.model: model_revision(self.model)}
 
     def use_int8(self) -> None:
         self._network.use_int8()

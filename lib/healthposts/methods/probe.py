@@ -12,7 +12,7 @@ from pydantic import Field, PositiveFloat, PrivateAttr
 from healthposts.data.sentences import are_sentences
 from healthposts.hub import model_revision
 from healthposts.llm.local.weights import Source, Weights
-from healthposts.methods.base import Method, require_dev
+from healthposts.methods.base import OnOneModel, require_dev
 from healthposts.methods.labelling import calibrating_scale, known_labels, label_posts
 from healthposts.posts import Post, Prediction
 from healthposts.scores import score_labels
@@ -27,7 +27,7 @@ Matrix = NDArray[np.float32]
 _last_fit: dict[tuple[Weights, str], Matrix] = {}
 
 
-class Probe(Method):
+class Probe(OnOneModel):
     """Puts `question` after a post, and learns the label from the states that `model` would answer from.
 
     `model` is a Hugging Face id or a folder. A long post is read in pieces, of which the strongest evidence counts.
@@ -42,13 +42,6 @@ class Probe(Method):
     _planes: Matrix = PrivateAttr()
     _intercepts: Matrix = PrivateAttr()
     _precision: str = PrivateAttr(default="full")
-
-    @property
-    def pretrained(self) -> str:
-        return Path(self.model).name
-
-    def revisions(self) -> dict[str, str]:
-        return {self.model: model_revision(self.model)}
 
     def use_int8(self) -> None:
         self._precision = "int8"
