@@ -62,7 +62,7 @@ class Summary:
             price = "" if cost is None else f", costing {cost:,.2f} at your prices"
             lines.append(f"{llm.name}: {spent['requests']:,} requests, {sent:,} tokens in and {received:,} out{price}")
         if self.precision != "full":
-            lines.append(f"The encoders ran in {self.precision}.")
+            lines.append(f"The saved models ran in {self.precision}.")
         if self.resumed:
             lines.append(f"{self.resumed:,} rows had been finished by an earlier run.")
         if self.first_error:
