@@ -21,8 +21,9 @@ def load_model(folder: str | Path, precision: Precision = "full") -> Method:
 def set_precision(models: Sequence[Method], precision: Precision) -> None:
     """Switch the encoders and probes among the models to int8, if that is asked for."""
     check_precision(models, precision)
-    for model in models if precision == "int8" else ():
-        model.use_int8()
+    if precision == "int8":
+        for model in models:
+            model.use_int8()
 
 
 def check_precision(models: Sequence[Method], precision: Precision) -> None:

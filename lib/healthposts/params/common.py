@@ -140,8 +140,9 @@ class Params(BaseModel):
         """The settings of a fine-tuned encoder."""
         return self.model_dump(include={"epochs", "min_steps", "learning_rate", "batch_size", "max_tokens", "seed"})
 
-    def training_with(self, own: OwnSchedule | None) -> dict[str, Any]:
-        return self.training | (own.changes if own else {})
+    def training_with(self, own: OwnSchedule | None, **defaults: Any) -> dict[str, Any]:
+        """The study's settings, overridden by `defaults` and then by `own`."""
+        return self.training | defaults | (own.changes if own else {})
 
     def wants(self, method: str) -> bool:
         return self.methods is None or method in self.methods

@@ -135,7 +135,7 @@ class LlmAugmentation(LabelParams):
 
     @property
     def grid_training(self) -> dict[str, Any]:
-        return self.training | {"min_steps": 0} | (self.grid_schedule.changes if self.grid_schedule else {})
+        return self.training_with(self.grid_schedule, min_steps=0)
 
     def for_analysis(self, method: str, splits: Mapping[str, Split]) -> dict[str, Split]:
         """The folds that `consistency`, `llm_labels` or `filter` gets: none, if it is left out."""
