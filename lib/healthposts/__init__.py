@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from healthposts.errors import HealthpostsError, InputError, InputWarning
-from healthposts.posts import Post, Prediction, Span
+from healthposts.posts import Post, Prediction, Reaction, Span
 
 if TYPE_CHECKING:
     from healthposts.data import load_corpus, read_posts
@@ -23,6 +23,7 @@ __all__ = [
     "InputWarning",
     "Post",
     "Prediction",
+    "Reaction",
     "Span",
     "label_file",
     "load_corpus",

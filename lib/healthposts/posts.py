@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from healthposts.errors import InputError
 
@@ -88,12 +88,27 @@ class Post:
 
 
 @dataclass(frozen=True, slots=True)
+class Reaction:
+    """An adverse reaction that a post reports as having happened, at `start` to `end` of its text.
+
+    `drug` is the one that the writer blames, as the post or its drug column writes it, or None if neither names it.
+    """
+
+    text: str
+    start: int
+    end: int
+    drug: str | None = None
+    who: Literal["self", "other"] = "self"
+
+
+@dataclass(frozen=True, slots=True)
 class Prediction:
     """A method's answer for one post: a label or spans, or the error that stood in the way.
 
     With the labels Yes and No, `score` is the probability of Yes, so that posts can be ranked.
     With any others, it is the probability of `label`.
     `ungrounded` phrases were named by an LLM but are not in the post; `ungrounded_labels` has the type of each.
+    `reactions` come from a method that links each reaction to its drug. One blamed on two drugs is listed for each.
     """
 
     id: str
@@ -104,6 +119,7 @@ class Prediction:
     ungrounded_labels: tuple[str, ...] = ()
     reply: str | None = None
     error: str | None = None
+    reactions: tuple[Reaction, ...] = ()
 
 
 def plain_form(text: str) -> str:

@@ -21,7 +21,7 @@ from healthposts.experiment.weights import drop_unused, share_weights
 from healthposts.methods import Method
 from healthposts.methods.integrity import verify_saved
 from healthposts.methods.prompted import Prompted
-from healthposts.posts import Post, Prediction, Span
+from healthposts.posts import Post, Prediction, Reaction, Span
 from healthposts.storage import read_record, write_record
 
 FIT_FORMAT = 1
@@ -170,4 +170,5 @@ def _predict(fitted: Method, posts: Sequence[Post]) -> dict[str, Any]:
 def _prediction(record: dict[str, Any]) -> Prediction:
     tuples: dict[str, Any] = {name: tuple(record[name]) for name in ("ungrounded", "ungrounded_labels")}
     tuples["spans"] = tuple(Span(**span) for span in record["spans"])
+    tuples["reactions"] = tuple(Reaction(**reaction) for reaction in record.get("reactions", ()))
     return Prediction(**record | tuples)
