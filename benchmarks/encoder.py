@@ -29,8 +29,8 @@ from tokenizers import Tokenizer
 
 from healthposts import Post, label_file, load_corpus, load_model, score_labels
 from healthposts.data.splits import make_split, sample_posts
-from healthposts.hub import quiet_transformers
 from healthposts.methods import EncoderClassifier
+from healthposts.torch_support.hub import quiet_transformers
 
 BATCH_SIZES = (1, 4, 8, 16, 32, 64)
 TRIAL_WORDS = 4_000

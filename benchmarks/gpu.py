@@ -21,10 +21,10 @@ import transformers
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from healthposts import Post, load_corpus, open_llm
-from healthposts.device import best_device, gpu_name, release_memory
-from healthposts.hub import quiet_transformers
 from healthposts.llm.local import ChatFormat, loading
 from healthposts.methods import EncoderClassifier
+from healthposts.torch_support.device import best_device, gpu_name, release_memory
+from healthposts.torch_support.hub import quiet_transformers
 
 BATCH_SIZES = (64, 256)
 WARM_UP_STEPS = 4

@@ -19,8 +19,8 @@ import torch
 import transformers
 
 import healthposts
-from healthposts.device import best_device, has_bf16
 from healthposts.llm.model import Llm
+from healthposts.torch_support.device import best_device, has_bf16
 
 Chat = list[dict[str, str]]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
-from healthposts.device import best_device
 from healthposts.methods.tuned import DEFAULT_BACKBONE
+from healthposts.torch_support.device import best_device
 
 LAYERS = 32
 SHAPE = {

@@ -20,14 +20,14 @@ import transformers
 
 from healthposts import Post, load_corpus
 from healthposts.data.splits import sample_posts
-from healthposts.device import best_device, training_precision
-from healthposts.hub import quiet_transformers
 from healthposts.llm.local import ChatFormat
 from healthposts.llm.local.loading import is_large
 from healthposts.methods import EncoderClassifier, EncoderTagger, TunedLlm
 from healthposts.methods.base import Schedule
 from healthposts.methods.tags import tags_of
 from healthposts.posts import WORD
+from healthposts.torch_support.device import best_device, training_precision
+from healthposts.torch_support.hub import quiet_transformers
 
 BF16 = training_precision(best_device()) == torch.bfloat16
 ENCODER = EncoderClassifier(epochs=1, batch_size=32)

@@ -20,10 +20,11 @@ from unittest.mock import patch
 
 import torch
 
-from healthposts import label_file, linear, load_corpus
+from healthposts import label_file, load_corpus
 from healthposts.data.splits import sample_posts
 from healthposts.methods import EncoderClassifier, Svm, network, packing
 from healthposts.methods.ngrams import Ngrams
+from healthposts.torch_support import linear
 
 PLAIN: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "packing": lambda: patch.object(packing, "PACKABLE", frozenset()),

@@ -4,7 +4,8 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from healthposts.params import STUDIES, Params
+from healthposts.experiment.params import Params
+from healthposts.studies import STUDIES
 
 PAGE = Path(__file__).with_name("parameters.md")
 OPENING = """<!-- Written by write_parameters.py. Edit the definitions in lib/healthposts/params/. -->

@@ -16,8 +16,8 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from healthposts import device
-from healthposts.hub import quiet_transformers
+from healthposts.torch_support import device
+from healthposts.torch_support.hub import quiet_transformers
 
 CPU, CARD = torch.device("cpu"), torch.device("cuda", 0)
 NAME, MEMORY = "Pretend card", 24 * 2**30

@@ -13,12 +13,12 @@ from llm.tiny_models import SMOL
 from scripted_server import ScriptedServer
 
 from healthposts import InputError, InputWarning, Post, label_file, load_corpus, load_model
-from healthposts.cluster import connected, on_loopback
 from healthposts.data.splits import make_split
 from healthposts.experiment import Study, engine
+from healthposts.experiment.ray_cluster import connected, on_loopback
 from healthposts.labelling import files, on_ray
 from healthposts.methods import EncoderClassifier, Lexicon, Probe, PromptedClassifier, Svm, TunedLlm
-from healthposts.params import AdrDetection
+from healthposts.studies.adr_detection.params import AdrDetection
 
 ray = pytest.importorskip("ray")
 

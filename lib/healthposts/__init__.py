@@ -8,12 +8,12 @@ from healthposts.posts import Post, Prediction, Reaction, Span
 
 if TYPE_CHECKING:
     from healthposts.data import load_corpus, read_posts
-    from healthposts.epi import vaccine_effectiveness
     from healthposts.labelling import label_file
     from healthposts.llm import open_llm
     from healthposts.methods import load_model
     from healthposts.prompting import locate, parse_label
     from healthposts.scores import score_labels, score_spans
+    from healthposts.scores.effectiveness import vaccine_effectiveness
 
 __version__ = "0.5.0"
 

@@ -9,7 +9,7 @@ import pytest
 
 from healthposts import InputError, InputWarning, Span
 from healthposts.data import iter_rows_and_posts, read_posts, read_with_account
-from healthposts.epi.signals import count_terms
+from healthposts.studies.your_posts.signals import count_terms
 
 STORY = "Second month on calmira and my ankles swell so much by the evening that I cannot get my work boots off"
 CUT = f"RT @kit: {STORY[:70]}…"

@@ -91,11 +91,11 @@ def test_a_sample_keeps_the_label_mix_and_grows_by_adding(size, seed):
 
 def test_narrowing_keeps_the_training_posts_and_says_that_it_is_a_subset():
     split = make_split(numbered(100), 5)
-    narrow = split.narrowed(8, seed=0)
+    narrow = split.with_test_sample(8, seed=0)
     (fold,) = narrow.folds
     assert (fold.train, len(fold.test), narrow.subset) == (split.folds[0].train, 8, "llm_posts")
     assert set(fold.test) <= set(split.folds[0].test)
-    assert split.narrowed(None, seed=0) is split
+    assert split.with_test_sample(None, seed=0) is split
 
 
 def test_added_training_posts_never_leak_and_replace_their_twins():

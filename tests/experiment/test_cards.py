@@ -8,7 +8,7 @@ from healthposts import InputWarning, load_model
 from healthposts.experiment import Study
 from healthposts.experiment.cards import model_card, write_card
 from healthposts.methods import PromptedClassifier, Svm
-from healthposts.params import AdrDetection
+from healthposts.studies.adr_detection.params import AdrDetection
 
 
 @pytest.fixture

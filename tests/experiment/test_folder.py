@@ -9,14 +9,15 @@ import pytest
 
 from healthposts import InputError, load_corpus, load_model, report
 from healthposts.data import CATALOGUE
-from healthposts.experiment import Study, transfer
+from healthposts.experiment import Study
 from healthposts.experiment.best import fall_back_on_sample
-from healthposts.experiment.entities import write_annotations
 from healthposts.experiment.folder import drafting
 from healthposts.methods import Svm
-from healthposts.params import AdrDetection
 from healthposts.runner.cli import main
 from healthposts.storage import cache_folder
+from healthposts.studies.adr_detection import transfer
+from healthposts.studies.adr_detection.params import AdrDetection
+from healthposts.studies.redose_ner.entities import write_annotations
 
 HEADLINE = report.Figure(b"png", "A figure")
 

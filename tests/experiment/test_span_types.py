@@ -5,12 +5,13 @@ import json
 import pytest
 
 from healthposts import InputError, Post, Span, load_model
-from healthposts.experiment import entities
 from healthposts.llm import Reply
 from healthposts.methods import PromptedTagger
-from healthposts.params import AdrExtraction, RedoseNer
-from healthposts.params.plan import make_plan
 from healthposts.prompting import load_task
+from healthposts.runner.plan import make_plan
+from healthposts.studies.adr_extraction.params import AdrExtraction
+from healthposts.studies.redose_ner import entities
+from healthposts.studies.redose_ner.params import RedoseNer
 
 TEXT = "My inhaler left hives"
 

@@ -11,7 +11,9 @@ from healthposts.experiment import Study, load_dataset, on_shared_posts
 from healthposts.experiment.cards import model_card
 from healthposts.experiment.fits import fit_fold
 from healthposts.methods import Lexicon, SameLabel, Svm
-from healthposts.params import AdrDetection, AdrExtraction, RedoseNer
+from healthposts.studies.adr_detection.params import AdrDetection
+from healthposts.studies.adr_extraction.params import AdrExtraction
+from healthposts.studies.redose_ner.params import RedoseNer
 
 
 class Watched(Svm):

@@ -11,10 +11,11 @@ from healthposts.experiment import Study
 from healthposts.experiment.fits import fit_fold
 from healthposts.experiment.outputs import RESULT_FORMAT
 from healthposts.methods import Lexicon, Svm
-from healthposts.params import AdrDetection, AdrExtraction
 from healthposts.runner.allowed import allowed_result
 from healthposts.runner.summary import summary_page
 from healthposts.storage import cache_folder, read_record
+from healthposts.studies.adr_detection.params import AdrDetection
+from healthposts.studies.adr_extraction.params import AdrExtraction
 
 OLD = Path(__file__).with_name("written_by_0_4_0")
 

@@ -17,10 +17,10 @@ from healthposts import InputError, Post, label_file, load_corpus, load_model, r
 from healthposts.data.stretches import STRETCH_CHARACTERS, stretches
 from healthposts.labelling import files, label_posts, sample_calibration, tables
 from healthposts.labelling.batching import BATCH_CHARACTERS, batched
-from healthposts.labelling.review import annotate, write_review
 from healthposts.llm import ModelSpec
 from healthposts.methods import Lexicon, SameLabel, Svm
 from healthposts.prompting import TASK_NAMES, load_task
+from healthposts.studies.your_posts.review import annotate, write_review
 
 T5 = "hf:google/flan-t5-small"
 

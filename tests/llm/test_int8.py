@@ -5,8 +5,9 @@ import pytest
 import torch
 from llm.tiny_models import FLAN, SMOL, choose, generate, needs_int8, user
 
-from healthposts import InputError, int8, load_corpus, open_llm
+from healthposts import InputError, load_corpus, open_llm
 from healthposts.llm.local import LocalBackend
+from healthposts.torch_support import int8
 
 pytestmark = needs_int8
 

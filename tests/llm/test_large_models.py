@@ -8,9 +8,10 @@ from llm.tiny_models import SMOLLM3, choose, generate, needs_int8, save_tiny_mod
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM
 
-from healthposts import linear, open_llm
+from healthposts import open_llm
 from healthposts.llm.local import LocalBackend, architecture, loading, packed
 from healthposts.llm.local.states import inner_states
+from healthposts.torch_support import linear
 
 CHATS = [[*EXAMPLES, *user(post)] for post in posts(1, 9, 150, 4, 70, 30)]
 PRECISIONS = ["full", pytest.param("int8", marks=needs_int8)]

@@ -5,7 +5,7 @@ import pytest
 from healthposts.llm import Reply
 from healthposts.posts import Post
 from healthposts.prompting import load_task
-from healthposts.prompting.paraphrase import load_paraphrase_task
+from healthposts.studies.llm_augmentation.paraphrase_task import load_paraphrase_task
 
 POST = Post("1", "Since zorvex I have a rash, feel unsure on my feet and can't answer the phone.")
 

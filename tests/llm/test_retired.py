@@ -9,8 +9,8 @@ import yaml
 
 from healthposts.llm import ModelSpec, retired
 from healthposts.llm.retired import SHUTDOWNS, retirement
-from healthposts.params.adr_detection import AdrDetection
-from healthposts.params.plan import make_plan
+from healthposts.runner.plan import make_plan
+from healthposts.studies.adr_detection.params import AdrDetection
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 
-from healthposts.device import best_device
-from healthposts.linear import has_onednn
+from healthposts.torch_support.device import best_device
+from healthposts.torch_support.linear import has_onednn
 
 needs_int8 = pytest.mark.skipif(not has_onednn() or best_device().type != "cpu", reason="needs an x86 CPU, and no GPU")
 

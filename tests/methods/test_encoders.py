@@ -8,8 +8,8 @@ from llm.tiny_models import needs_int8
 from transformers import BertweetTokenizer, RobertaConfig, RobertaModel
 
 from healthposts import HealthpostsError, InputError, Post, Span, label_file, load_model, score_labels, score_spans
-from healthposts.linear import speed_up_linear_layers
 from healthposts.methods import EncoderClassifier, EncoderTagger, Svm
+from healthposts.torch_support.linear import speed_up_linear_layers
 
 FILLER = ["today", "was", "long", "and", "we", "took", "the", "bus", "home", "again", "before", "dinner"]
 QUICK = {"epochs": 2, "batch_size": 8, "learning_rate": 2e-4, "max_tokens": 32}
@@ -180,7 +180,7 @@ def test_unusable_models_and_posts_are_explained(tmp_path):
 
 @pytest.mark.parametrize("bias", [True, False])
 def test_the_faster_linear_layer_has_the_same_values_and_gradients(bias, monkeypatch):
-    monkeypatch.setattr("healthposts.linear.has_avx512", lambda: True)
+    monkeypatch.setattr("healthposts.torch_support.linear.has_avx512", lambda: True)
     torch.manual_seed(0)
     plain = torch.nn.Linear(24, 40, bias)
     fast, rows = copy.deepcopy(plain), torch.randn(3, 7, 24, requires_grad=True)

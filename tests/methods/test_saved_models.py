@@ -14,8 +14,8 @@ from scripted_server import ScriptedServer, completion
 
 from healthposts import InputError, InputWarning, Post, label_file, load_corpus, load_model, read_posts
 from healthposts.methods import EncoderClassifier, PromptedClassifier, PromptedTagger, TwoStepPrompted, integrity
-from healthposts.params import YourPosts
 from healthposts.prompting import embed
+from healthposts.studies.your_posts.params import YourPosts
 
 RELEASED = Path(__file__).with_name("saved_by_0_4_0")
 ANSWERS = json.loads((RELEASED / "answers.json").read_bytes())

@@ -5,11 +5,11 @@ import pytest
 
 from healthposts import InputError, Post, Span, load_corpus
 from healthposts.data.splits import Fold, Split
-from healthposts.labelling.worksheet import read_worksheet, write_worksheet
 from healthposts.llm import Llm, ModelSpec, Reply
 from healthposts.methods import ReasoningClassifier, load_model
 from healthposts.prompting import CONNECTIVE, Explainer, load_task, teacher_prompt
 from healthposts.prompting.task import reasoning_in
+from healthposts.studies.adr_detection.worksheet import read_worksheet, write_worksheet
 
 TASK = load_task("adr")
 FLAN = "hf:google/flan-t5-small"

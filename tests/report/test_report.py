@@ -9,8 +9,10 @@ from healthposts import Post, Span, load_corpus, report
 from healthposts.data import CATALOGUE
 from healthposts.experiment import Dataset, Run, Study
 from healthposts.methods import Lexicon, SameLabel, Svm
-from healthposts.params import AdrDetection, AdrExtraction, YourPosts
 from healthposts.report.quotes import LONGEST_QUOTE, highlight
+from healthposts.studies.adr_detection.params import AdrDetection
+from healthposts.studies.adr_extraction.params import AdrExtraction
+from healthposts.studies.your_posts.params import YourPosts
 
 TAIL = " <script>alert('private')</script>"
 

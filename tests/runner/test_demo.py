@@ -9,8 +9,8 @@ import pytest
 from running import f1_rows, result_of, run_all, sole_use_of_fits
 
 from healthposts import load_corpus, load_model
-from healthposts.params import STUDIES
-from healthposts.params.plan import make_plan
+from healthposts.runner.plan import make_plan
+from healthposts.studies import STUDIES
 
 PAPERS = [study for study in STUDIES if study != "your_posts"]
 FLOORS = ("always_yes", "majority", "lexicon")

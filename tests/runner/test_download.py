@@ -1,8 +1,8 @@
 import pytest
 
-from healthposts.hub import files_to_load
 from healthposts.methods.encoder import DEFAULT_ENCODER
 from healthposts.runner.cli import main
+from healthposts.torch_support.hub import files_to_load
 
 OTHER_COPIES = ["onnx/model.onnx", "onnx/config.json", "tf_model.h5", "original/consolidated.00.pth", "runs/log.json"]
 

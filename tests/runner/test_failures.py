@@ -12,9 +12,9 @@ import nbformat
 import pytest
 
 from healthposts.experiment.folder import LOCK_FILE
-from healthposts.params import STUDIES
 from healthposts.runner.cli import main
 from healthposts.storage import locked
+from healthposts.studies import STUDIES
 
 ROOT = Path(__file__).parents[2]
 WORKS = """
@@ -22,7 +22,7 @@ import sys
 from healthposts import report
 from healthposts.experiment import Study
 from healthposts.methods import SameLabel
-from healthposts.params import LlmAugmentation
+from healthposts.studies.llm_augmentation.params import LlmAugmentation
 
 p = LlmAugmentation.from_notebook(globals())
 study = Study(p)

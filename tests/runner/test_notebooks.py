@@ -5,7 +5,7 @@ import nbformat
 import pytest
 from running import ROOT
 
-from healthposts.params import STUDIES
+from healthposts.studies import STUDIES
 
 
 @pytest.mark.parametrize("model", STUDIES.values(), ids=STUDIES)

@@ -12,13 +12,15 @@ from healthposts.data.quoting import first_quoted
 from healthposts.experiment import Dataset, Study
 from healthposts.experiment.outputs import RESULT_FORMAT
 from healthposts.methods import SameLabel
-from healthposts.params import STUDIES, AdrDetection, YourPosts
-from healthposts.report import flu_tables
 from healthposts.report.quotes import highlight
 from healthposts.runner.cli import main
 from healthposts.runner.publish import publish
 from healthposts.runner.summary import summary_page
 from healthposts.storage import read_record
+from healthposts.studies import STUDIES
+from healthposts.studies.adr_detection.params import AdrDetection
+from healthposts.studies.flu_ve import tables as flu_tables
+from healthposts.studies.your_posts.params import YourPosts
 
 PRIVATE = "My aunt Edna's ankles swelled <badly> after two weeks on zorvex, said nobody in the sample."
 

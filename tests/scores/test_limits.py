@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from healthposts import Post, Prediction, Span, report, score_labels, score_spans
 from healthposts.data.splits import Fold, Split
-from healthposts.epi import yes_share
 from healthposts.experiment import Study
 from healthposts.methods import SameLabel, Svm
-from healthposts.params import AdrDetection
 from healthposts.runner.summary import summary_page
 from healthposts.scores import paired_test
-from healthposts.scores.span_errors import _overlapping, outcomes
+from healthposts.studies.adr_detection.params import AdrDetection
+from healthposts.studies.redose_ner.span_errors import _overlapping, outcomes
+from healthposts.studies.your_posts.trends import yes_share
 
 
 def written_by(authors):

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from healthposts.errors import InputError
@@ -41,12 +41,16 @@ class Split:
             folds.append(Fold([*_without_twins(fold.train, added), *added], fold.dev, fold.test))
         return replace(self, folds=folds)
 
-    def narrowed(self, test_posts: int | None, seed: int) -> Split:
+    def with_test_sample(self, test_posts: int | None, seed: int) -> Split:
         """The first fold with at most this many test posts, for methods too slow or too dear for all of them."""
         first = self.folds[0]
         if test_posts is None or (len(self.folds) == 1 and len(first.test) <= test_posts):
             return self
         return Split(self.name, [Fold(first.train, first.dev, sample_posts(first.test, test_posts, seed))], "llm_posts")
+
+
+Splits = Mapping[str, Split]
+Change = Callable[[Sequence[Post]], Sequence[Post]]
 
 
 def link_posts(posts: Sequence[Post]) -> list[int]:
@@ -169,3 +173,11 @@ def _sharing_nothing(posts: Sequence[Post], others: Sequence[Post]) -> list[Post
 def _without_twins(posts: Sequence[Post], others: Sequence[Post]) -> list[Post]:
     taken = {plain_form(post.text) for post in others}
     return [post for post in posts if plain_form(post.text) not in taken]
+
+
+def map_training(splits: Splits, train: Change, dev: Change = list) -> dict[str, Split]:
+    """The same splits, with each fold's training and development posts put through a function. Tests stay."""
+    return {
+        name: replace(split, folds=[Fold(train(fold.train), dev(fold.dev), fold.test) for fold in split.folds])
+        for name, split in splits.items()
+    }

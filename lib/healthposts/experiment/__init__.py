@@ -1,8 +1,7 @@
 """Methods run over the same folds, with their fits stored, their scores recorded and their claims tested."""
 
 from healthposts.experiment.datasets import Dataset, load_dataset
-from healthposts.experiment.resplit import changed
 from healthposts.experiment.runs import Run, on_shared_posts
 from healthposts.experiment.study import Study
 
-__all__ = ["Dataset", "Run", "Study", "changed", "load_dataset", "on_shared_posts"]
+__all__ = ["Dataset", "Run", "Study", "load_dataset", "on_shared_posts"]

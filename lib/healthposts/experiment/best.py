@@ -23,7 +23,7 @@ def as_fitted(run: Run, fold: int) -> float | None:
     return run.fits[fold].details.get("dev_f1")
 
 
-def measured(splits: Mapping[str, Split], match: Match = "exact", keep: Callable[[Post], object] = bool) -> Judge:
+def dev_f1_on(splits: Mapping[str, Split], match: Match = "exact", keep: Callable[[Post], object] = bool) -> Judge:
     """The F1 on those of the corpus's development posts that pass `keep`, or on all if none does."""
 
     def judge(run: Run, fold: int) -> float | None:

@@ -21,7 +21,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class Criterion:
     """What a claim is judged by. With a `margin`, the claim is only that one method is at most that far behind."""
 
     match: Match = "exact"
@@ -33,7 +33,7 @@ class Yardstick:
         return run.score(self.match, self.label)
 
 
-def check_claim(claim: str, runs: Sequence[Run], stronger: str, weaker: str, by: Yardstick) -> list[Claim]:
+def check_claim(claim: str, runs: Sequence[Run], stronger: str, weaker: str, by: Criterion) -> list[Claim]:
     """A verdict for each corpus, and each pair of models, on which both methods ran."""
     verdicts = []
     for corpus in dict.fromkeys(run.corpus for run in runs):
@@ -42,7 +42,7 @@ def check_claim(claim: str, runs: Sequence[Run], stronger: str, weaker: str, by:
     return verdicts or [Claim(claim, "not tested", f"{stronger} and {weaker} did not both run on a suitable corpus.")]
 
 
-def why_untestable(run: Run, others: Sequence[Run], by: Yardstick) -> str | None:
+def why_untestable(run: Run, others: Sequence[Run], by: Criterion) -> str | None:
     """Why this run can bear no claim: model-written posts, too few groups, or no lead over a trivial run."""
     if run.dataset.is_sample:
         return f"{run.corpus} is model-written, so it can neither support nor refute a paper."
@@ -56,7 +56,7 @@ def why_untestable(run: Run, others: Sequence[Run], by: Yardstick) -> str | None
     return None
 
 
-def judge(stronger: Run, weaker: Run, others: Sequence[Run], by: Yardstick) -> tuple[Verdict, str]:
+def judge(stronger: Run, weaker: Run, others: Sequence[Run], by: Criterion) -> tuple[Verdict, str]:
     """The verdict on two runs over the same posts, with its evidence. `others` holds the trivial baseline."""
     if reason := why_untestable(stronger, others, by):
         return "not tested", reason

@@ -6,9 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from healthposts.cluster import connected, unzip, zipped
 from healthposts.data.splits import Fold
-from healthposts.device import DEVICE_VARIABLE, chosen_device
 from healthposts.experiment.fits import (
     Fit,
     discard_if_unsound,
@@ -20,8 +18,10 @@ from healthposts.experiment.fits import (
     read_fit,
 )
 from healthposts.experiment.progress import showing_progress
+from healthposts.experiment.ray_cluster import connected, unzip, zipped
 from healthposts.methods import Committee, Method, Probe, TunedLlm
 from healthposts.methods.prompted import Prompted
+from healthposts.torch_support.device import DEVICE_VARIABLE, chosen_device
 
 # Enough for an encoder to train well, and few enough copies of it for a machine's memory.
 ENCODER_CORES = 4

@@ -15,7 +15,6 @@ from typing import Any
 
 from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.data.splits import Fold
-from healthposts.device import gpu_name
 from healthposts.errors import InputError
 from healthposts.experiment.weights import drop_unused, share_weights
 from healthposts.methods import Method
@@ -23,6 +22,7 @@ from healthposts.methods.integrity import verify_saved
 from healthposts.methods.prompted import Prompted
 from healthposts.posts import Post, Prediction, Reaction, Span
 from healthposts.storage import read_record, write_record
+from healthposts.torch_support.device import gpu_name
 
 FIT_FORMAT = 1
 WEIGHTS_POOL = ".weights"

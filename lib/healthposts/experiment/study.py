@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from healthposts.data.splits import Split
 from healthposts.errors import InputError, MissingCorpusError
 from healthposts.experiment import outputs
-from healthposts.experiment.claims import Claim, Yardstick, check_claim
+from healthposts.experiment.claims import Claim, Criterion, check_claim
 from healthposts.experiment.datasets import Dataset
 from healthposts.experiment.engine import Job, fit_all
 from healthposts.experiment.folder import drafting
@@ -153,8 +153,8 @@ class Study:
     def claim(
         self, claim: str, runs: Sequence[Run], stronger: str, weaker: str, match: Match = "exact", **by: Any
     ) -> None:
-        """Test whether the method `stronger` beats `weaker`, and record the verdicts. `by` is as for `Yardstick`."""
-        self.record(check_claim(claim, runs, stronger, weaker, Yardstick(match, **by)))
+        """Test whether the method `stronger` beats `weaker`, and record the verdicts. `by` is as for `Criterion`."""
+        self.record(check_claim(claim, runs, stronger, weaker, Criterion(match, **by)))
 
     def record(self, verdicts: Sequence[Claim]) -> None:
         """Keep the verdicts on one claim, in place of any earlier ones."""

@@ -9,10 +9,10 @@ from typing import Any, Literal, Unpack
 
 from tqdm import tqdm
 
-from healthposts.cluster import check_engine
 from healthposts.data.columns import name_key
 from healthposts.data.source import ReadOptions, Row
 from healthposts.errors import InputError, InputWarning
+from healthposts.experiment.ray_cluster import check_engine
 from healthposts.labelling.batches import Answer, Work, batch_size, encode_batch, label_batch, stored_work
 from healthposts.labelling.batching import batched
 from healthposts.labelling.chain import reads_sentences

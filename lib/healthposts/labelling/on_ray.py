@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from healthposts.cluster import connected, unzip, zipped
 from healthposts.experiment.engine import resources_for
+from healthposts.experiment.ray_cluster import connected, unzip, zipped
 from healthposts.labelling.batches import label_batch
 from healthposts.methods import Method
 from healthposts.methods.loading import Precision, open_saved, set_precision

@@ -18,10 +18,10 @@ from pydantic import (
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from healthposts.errors import InputError
-from healthposts.hub import model_revision
 from healthposts.llm.local import LocalBackend
 from healthposts.llm.providers import AZURE_ENDPOINT, COMPATIBLE, PROVIDERS, Provider, is_loopback, is_plain_address
 from healthposts.llm.retired import NOTICE_DAYS, retirement
+from healthposts.torch_support.hub import model_revision
 
 DEFAULT_BUDGET = 10_000
 LOCAL_FIELDS = ("precision", "adapter")

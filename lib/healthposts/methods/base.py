@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, Posit
 
 from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.errors import HealthpostsError, InputError
-from healthposts.hub import model_revision
 from healthposts.methods.integrity import MODEL_FILE as MODEL_FILE
 from healthposts.methods.integrity import MODEL_FORMAT as MODEL_FORMAT
 from healthposts.methods.integrity import checksums, drop_code_entries
 from healthposts.posts import Post, Prediction
 from healthposts.storage import cache_folder, fingerprint, make_private, write_record
+from healthposts.torch_support.hub import model_revision
 
 
 class Method(BaseModel, ABC):

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, PrivateAttr
 
-from healthposts.hub import model_revision
 from healthposts.methods.base import OnOneModel, Schedule
+from healthposts.torch_support.hub import model_revision
 
 if TYPE_CHECKING:
     import torch

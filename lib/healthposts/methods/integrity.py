@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from healthposts.errors import InputError
-from healthposts.hub import model_revision
 from healthposts.storage import file_sha256, fingerprint, read_record
+from healthposts.torch_support.hub import model_revision
 
 MODEL_FORMAT = 1
 MODEL_FILE = "healthposts.json"

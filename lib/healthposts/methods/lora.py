@@ -9,12 +9,12 @@ from peft import LoraConfig, get_peft_model
 from peft.tuners.lora import LoraLayer
 from torch.nn.functional import cross_entropy
 
-from healthposts.device import best_device, training_precision
 from healthposts.errors import InputError
-from healthposts.hub import quiet_transformers
 from healthposts.llm.local import loading
 from healthposts.llm.local.architecture import packed_limit
 from healthposts.llm.local.weights import Source
+from healthposts.torch_support.device import best_device, training_precision
+from healthposts.torch_support.hub import quiet_transformers
 
 
 class Example(NamedTuple):

@@ -4,12 +4,12 @@ import random
 from collections.abc import Sequence
 from typing import Self
 
-from healthposts.hub import model_revision
 from healthposts.methods.base import Method
 from healthposts.methods.prompted import PromptedTagger
 from healthposts.posts import Post, Prediction, plain_form
 from healthposts.prompting.grounding import locate
 from healthposts.prompting.matcher import PhraseMatcher
+from healthposts.torch_support.hub import model_revision
 
 DRAWS = 20
 

@@ -9,14 +9,14 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
-from healthposts import int8
 from healthposts.data.stretches import STRETCH_CHARACTERS, stretches
-from healthposts.device import best_device, side_by_side
 from healthposts.errors import InputError
-from healthposts.hub import quiet_transformers
-from healthposts.linear import speed_up_linear_layers
 from healthposts.methods import packing
 from healthposts.methods.training import within_budget
+from healthposts.torch_support import int8
+from healthposts.torch_support.device import best_device, side_by_side
+from healthposts.torch_support.hub import quiet_transformers
+from healthposts.torch_support.linear import speed_up_linear_layers
 
 HEAD_FILE = "head.safetensors"
 

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, PrivateAttr
 
 from healthposts.data.sentences import are_sentences
-from healthposts.hub import model_revision
 from healthposts.llm.local.weights import Source, Weights
 from healthposts.methods.base import OnOneModel, require_dev
 from healthposts.methods.labelling import calibrating_scale, known_labels, label_posts
 from healthposts.posts import Post, Prediction
 from healthposts.scores import score_labels
+from healthposts.torch_support.hub import model_revision
 
 PIECE_CHARACTERS = 1000
 # A state takes some 30 kB, so predicting holds only this many posts' at a time.

@@ -11,7 +11,6 @@ from typing import Any, ClassVar, Self, cast
 from pydantic import NonNegativeInt, PositiveInt, PrivateAttr
 
 from healthposts.errors import InputError
-from healthposts.hub import model_revision
 from healthposts.llm import Llm, ModelSpec, Reply, Usage, llm_revision, open_llm
 from healthposts.methods.base import Method
 from healthposts.posts import Post, Prediction
@@ -21,6 +20,7 @@ from healthposts.prompting.definition import Definition
 from healthposts.prompting.embeddings import EMBEDDER
 from healthposts.prompting.examples import Strategy
 from healthposts.prompting.loading import save_task
+from healthposts.torch_support.hub import model_revision
 
 TASK_FILE, TEMPLATE_FILE = "task.yaml", "template.jinja"
 LIST_TOKENS, REASONING_TOKENS = 256, 512

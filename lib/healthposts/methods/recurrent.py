@@ -6,8 +6,8 @@ from itertools import accumulate, chain
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from healthposts.device import best_device
 from healthposts.methods.training import within_budget
+from healthposts.torch_support.device import best_device
 
 # A post as its words, and a word as the numbers of its features.
 Words = Sequence[Sequence[int]]

@@ -10,10 +10,10 @@ from typing import Any
 
 import torch
 
-from healthposts.device import best_device, training_precision
 from healthposts.errors import HealthpostsError
 from healthposts.methods.base import Schedule
 from healthposts.methods.checkpoint import Checkpoint
+from healthposts.torch_support.device import best_device, training_precision
 
 progress = logging.getLogger("healthposts.progress")
 

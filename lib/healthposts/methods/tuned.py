@@ -13,9 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self, cast
 from pydantic import Field, PositiveFloat, PositiveInt, PrivateAttr
 
 from healthposts.data.sentences import are_sentences
-from healthposts.device import release_memory
 from healthposts.errors import InputError
-from healthposts.hub import model_revision, quiet_transformers
 from healthposts.llm.local.weights import Source, Weights
 from healthposts.methods.base import Method, Schedule, require_dev
 from healthposts.methods.encoder import window_starts
@@ -25,6 +23,8 @@ from healthposts.prompting import ClassificationTask, load_task
 from healthposts.prompting.rationales import from_spans
 from healthposts.scores import score_labels
 from healthposts.storage import fingerprint
+from healthposts.torch_support.device import release_memory
+from healthposts.torch_support.hub import model_revision, quiet_transformers
 
 if TYPE_CHECKING:
     from healthposts.llm.local.loading import LoadedModel

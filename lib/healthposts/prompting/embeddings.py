@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from healthposts.errors import InputError
-from healthposts.hub import model_revision, quiet_transformers
+from healthposts.torch_support.hub import model_revision, quiet_transformers
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer

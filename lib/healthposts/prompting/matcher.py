@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from healthposts.hub import model_revision, quiet_transformers
 from healthposts.posts import WORD, Post, Prediction, Span, plain_form
 from healthposts.prompting.embeddings import Vectors
+from healthposts.torch_support.hub import model_revision, quiet_transformers
 
 MATCHER_MODEL = "distilbert/distilbert-base-uncased"
 SIMILAR = "similar"
@@ -117,8 +117,8 @@ def _load(model: str) -> tuple[Any, Any]:
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    from healthposts.device import best_device
-    from healthposts.linear import speed_up_linear_layers
+    from healthposts.torch_support.device import best_device
+    from healthposts.torch_support.linear import speed_up_linear_layers
 
     revision = model_revision(model)
     with quiet_transformers():

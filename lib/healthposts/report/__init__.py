@@ -2,8 +2,7 @@
 
 from healthposts.report.choices import committees, saved_best, winners
 from healthposts.report.drawing import Figure
-from healthposts.report.figures import confusion, forest, learning_curves, score_figure, svm_grid
-from healthposts.report.findings import commonest, flagged_posts, pairs, share_over_time, signals, summary
+from healthposts.report.figures import confusion, learning_curves, score_figure, svm_grid
 from healthposts.report.markup import note, sentence, table
 from healthposts.report.quotes import examples, mistakes, posts, prompt, quotable, tags
 from healthposts.report.tables import (
@@ -11,32 +10,24 @@ from healthposts.report.tables import (
     commonest_strings,
     corpora,
     costs,
-    effectiveness,
     published,
     scores,
     span_counts,
     splits,
 )
-from healthposts.report.transfer import across_corpora
 
 __all__ = [
     "Figure",
-    "across_corpora",
     "claims",
     "committees",
-    "commonest",
     "commonest_strings",
     "confusion",
     "corpora",
     "costs",
-    "effectiveness",
     "examples",
-    "flagged_posts",
-    "forest",
     "learning_curves",
     "mistakes",
     "note",
-    "pairs",
     "posts",
     "prompt",
     "published",
@@ -45,11 +36,8 @@ __all__ = [
     "score_figure",
     "scores",
     "sentence",
-    "share_over_time",
-    "signals",
     "span_counts",
     "splits",
-    "summary",
     "svm_grid",
     "table",
     "tags",

@@ -1,15 +1,14 @@
-"""Figures of scores, training and effectiveness."""
+"""Figures of scores and of training."""
 
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 import seaborn as sns
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
-from healthposts.epi import Effectiveness
 from healthposts.experiment import Run
 from healthposts.report.drawing import GREY, NO_BARS, PALETTE, Figure, canvas, draw_intervals, finish
 from healthposts.report.markup import NOTHING_RAN, Html, note
@@ -40,21 +39,6 @@ def score_figure(frame: pd.DataFrame) -> Figure | Html:
             xlim=(-0.02, max(1, rows[["value", "high"]].max().max()) + 0.02), xlabel="F1, with its 95% interval"
         )
         return finish(figure, f"F1 on {'. '.join(spoken)}.")
-
-
-def forest(estimates: Mapping[str, Effectiveness]) -> Figure:
-    """Vaccine effectiveness with its interval, a line per stratum."""
-    rows = pd.DataFrame(
-        [(name, each.estimate, each.low, each.high) for name, each in estimates.items() if each.estimable],
-        columns=["name", "value", "low", "high"],
-    )
-    with canvas(0.8 + 0.3 * len(rows)) as figure:
-        ax = figure.subplots()
-        ax.axvline(0, color=GREY, linewidth=1)
-        draw_intervals(ax, rows.set_index("name"), [PALETTE[0]] * len(rows), "{:.0%}")
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
-        ax.set(xlabel="Vaccine effectiveness, with its 95% interval")
-        return finish(figure, "Vaccine effectiveness. " + "; ".join(f"{k}: {v}" for k, v in estimates.items()))
 
 
 def learning_curves(runs: Sequence[Run]) -> Figure | Html:

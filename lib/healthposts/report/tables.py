@@ -8,7 +8,6 @@ import pandas as pd
 from markupsafe import Markup
 
 from healthposts.data.splits import Split
-from healthposts.epi import Effectiveness, PublishedTable
 from healthposts.experiment import Dataset, Run, Study
 from healthposts.experiment.notes import for_page
 from healthposts.experiment.published import published_figures
@@ -146,23 +145,6 @@ def published(study: Study) -> Html:
     origins = dict.fromkeys(f"{figure.corpus} ({figure.source}): {figure.differences}" for figure in figures)
     apart = [] if any(row["Ours"] for row in rows) else [sentence("No score of this run is comparable with these.")]
     return stack([table(rows), *apart, *map(note, origins)])
-
-
-def effectiveness(tables: Sequence[PublishedTable], estimates: Mapping[str, Effectiveness]) -> Html:
-    """Published test-negative tables: the effectiveness printed with each, and ours from the same counts."""
-    rows = []
-    for stratum, counts, printed in tables:
-        ours = estimates[stratum]
-        rows.append(
-            {
-                "Stratum": stratum,
-                "Cases vaccinated": f"{counts['vac_pos']:,} of {counts['vac_pos'] + counts['unvac_pos']:,}",
-                "Controls vaccinated": f"{counts['vac_neg']:,} of {counts['vac_neg'] + counts['unvac_neg']:,}",
-                "Printed": "{} ({} to {})".format(*printed),
-                "Computed": f"{100 * ours.estimate:.1f} ({100 * ours.low:.1f} to {100 * ours.high:.1f})",
-            }
-        )
-    return table(rows)
 
 
 def claims(study: Study) -> Html:

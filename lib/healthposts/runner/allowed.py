@@ -7,8 +7,8 @@ from typing import Any
 from nbformat import v4
 from papermill.translators import translate_parameters
 
-from healthposts.params import STUDIES
 from healthposts.report.markup import HTML_OPENING
+from healthposts.studies import STUDIES
 
 RESULT_KEYS = (
     *("format", "study", "profile", "params", "withheld", "seconds", "environment", "headline"),

@@ -1,8 +1,8 @@
 """What `--check` prints."""
 
-from healthposts.device import best_device, chosen_device, device_fault, gpu_name
-from healthposts.params import Params
-from healthposts.params.plan import Plan
+from healthposts.experiment.params import Params
+from healthposts.runner.plan import Plan
+from healthposts.torch_support.device import best_device, chosen_device, device_fault, gpu_name
 
 GPU_PROFILES = ("gpu", "paper")
 # A card that is sold as 24 GB reports from 22 GiB.

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from healthposts.data import corpus_status, load_corpus
 from healthposts.errors import HealthpostsError, printable
-from healthposts.hub import download_model
-from healthposts.params import Params
-from healthposts.params.plan import make_plan
+from healthposts.experiment.params import Params
+from healthposts.runner.plan import make_plan
+from healthposts.torch_support.hub import download_model
 
 
 def download(studies: Sequence[Params]) -> int:

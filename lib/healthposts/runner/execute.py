@@ -13,7 +13,7 @@ from nbclient.exceptions import DeadKernelError
 from healthposts.errors import printable
 from healthposts.experiment.folder import DRAFT, RUNNER_HOLDS_DRAFT
 from healthposts.experiment.outputs import RESULT_FILE
-from healthposts.params import Params
+from healthposts.experiment.params import Params
 from healthposts.storage import make_private
 
 NOTEBOOK_FILE = "notebook.ipynb"

@@ -88,7 +88,7 @@ def _options() -> list[str]:
 def _model(name: str, flag: str) -> Any:
     if not name.lstrip().startswith("{"):
         return name
-    from healthposts.params.values import as_typed
+    from healthposts.experiment.params.values import as_typed
 
     try:
         return as_typed(name)

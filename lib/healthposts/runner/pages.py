@@ -11,9 +11,9 @@ from nbconvert import HTMLExporter
 from pygments.formatters import HtmlFormatter
 
 from healthposts.experiment.outputs import HEADLINE_FILE, RESULT_FILE, RESULT_FORMAT
-from healthposts.params import STUDIES
 from healthposts.runner.execute import NOTEBOOK_FILE
 from healthposts.storage import read_record, write_atomically
+from healthposts.studies import STUDIES
 
 PAGE_FILE, UNFINISHED_PAGE = "notebook.html", "unfinished.html"
 _TEMPLATES = Environment(loader=PackageLoader("healthposts.runner", "site"), autoescape=True, trim_blocks=True)

@@ -12,13 +12,13 @@ from healthposts.data.quoting import first_quoted
 from healthposts.errors import InputError
 from healthposts.experiment.datasets import dataset_name, read_with_notes
 from healthposts.experiment.outputs import HEADLINE_FILE, RESULT_FILE, RESULT_FORMAT
-from healthposts.params import STUDIES
-from healthposts.params.common import post_sources
+from healthposts.experiment.params.common import post_sources
 from healthposts.runner.allowed import allowed_notebook, allowed_result
 from healthposts.runner.execute import NOTEBOOK_FILE
 from healthposts.runner.pages import read_for_showing
 from healthposts.runner.summary import MARK, summary_page
 from healthposts.storage import read_record, write_atomically
+from healthposts.studies import STUDIES
 
 SUMMARY_FILE = "README.md"
 

@@ -12,13 +12,14 @@ import yaml
 from healthposts.errors import InputError, printable
 from healthposts.experiment.folder import LOCK_FILE, drafting
 from healthposts.experiment.outputs import RESULT_FILE
-from healthposts.params import STUDIES, Params
-from healthposts.params.common import default_out
-from healthposts.params.plan import Plan, make_plan
-from healthposts.params.values import unknown_name
+from healthposts.experiment.params import Params
+from healthposts.experiment.params.common import default_out
+from healthposts.experiment.params.values import unknown_name
 from healthposts.runner.check import describe
 from healthposts.runner.download import download
+from healthposts.runner.plan import Plan, make_plan
 from healthposts.storage import locked, make_private
+from healthposts.studies import STUDIES
 
 PACKAGED = Path(__file__).parents[1] / "packaged"
 

@@ -10,9 +10,9 @@ from healthposts.data import CATALOGUE
 from healthposts.experiment.outputs import HEADLINE_FILE, RESULT_FILE
 from healthposts.experiment.published import published_figures
 from healthposts.experiment.rows import stands_beside
-from healthposts.params import STUDIES
 from healthposts.runner.execute import NOTEBOOK_FILE
 from healthposts.scores import interval_text
+from healthposts.studies import STUDIES
 
 Record = Mapping[str, Any]
 

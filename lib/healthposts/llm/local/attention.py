@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
 
-from healthposts.int8 import Int8Linear
-from healthposts.linear import SixteenBitLinear
 from healthposts.llm.local.exact_sums import attend_exactly, key_on_grid, value_on_grid
+from healthposts.torch_support.int8 import Int8Linear
+from healthposts.torch_support.linear import SixteenBitLinear
 
 NAME = "healthposts_packed"
 

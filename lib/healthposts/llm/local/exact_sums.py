@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from healthposts.linear import fastest_product
+from healthposts.torch_support.linear import fastest_product
 
 # The length of a query or key, in steps of its grid. The product of two stays under 2**24.
 KEY_STEPS = 4000

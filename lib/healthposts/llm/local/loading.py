@@ -8,17 +8,17 @@ from typing import Any
 import torch
 import transformers
 
-from healthposts import int8
-from healthposts.device import best_device, has_bf16
 from healthposts.errors import InputError
-from healthposts.hub import quiet_transformers
-from healthposts.linear import SixteenBitLinear, multiplies_bf16, speed_up_linear_layers
 from healthposts.llm.local import architecture, attention
 from healthposts.llm.local.architecture import packed_limit
 from healthposts.llm.local.layers import replace_layers
 from healthposts.llm.local.tokens import ChatFormat
 from healthposts.llm.local.weights import Source, Weights
 from healthposts.llm.types import LlmError
+from healthposts.torch_support import int8
+from healthposts.torch_support.device import best_device, has_bf16
+from healthposts.torch_support.hub import quiet_transformers
+from healthposts.torch_support.linear import SixteenBitLinear, multiplies_bf16, speed_up_linear_layers
 
 # For models whose positions have no limit, such as T5: attention's memory grows with the square of the length.
 DEFAULT_CONTEXT = 8192

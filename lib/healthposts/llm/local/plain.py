@@ -7,12 +7,12 @@ from typing import Any
 import torch
 from transformers import DynamicCache, EncoderDecoderCache, LogitsProcessorList, StoppingCriteriaList
 
-from healthposts.hub import quiet_transformers
-from healthposts.int8 import is_quantized
 from healthposts.llm.local.architecture import accepts, pads_exactly
 from healthposts.llm.local.batching import longest_first, padded_batches, step_tokens
 from healthposts.llm.local.drafts import Draft, Request, Writer
 from healthposts.llm.local.labels import Choice, LabelScorer
+from healthposts.torch_support.hub import quiet_transformers
+from healthposts.torch_support.int8 import is_quantized
 
 # Writing runs a token a row at each step, so it needs more rows than scoring does to keep the hardware busy.
 WRITING_STEPS = 8

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from healthposts.hub import quiet_transformers
 from healthposts.llm.local import loading, plain
 from healthposts.llm.local.batching import padded_batches
 from healthposts.llm.local.drafts import Request
 from healthposts.llm.local.weights import Weights
+from healthposts.torch_support.hub import quiet_transformers
 
 progress = logging.getLogger("healthposts.progress")
 

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from healthposts.device import best_device
 from healthposts.errors import InputError
-from healthposts.hub import model_revision
 from healthposts.llm.local.architecture import PACKABLE, is_large
+from healthposts.torch_support.device import best_device
+from healthposts.torch_support.hub import model_revision
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _usual_precision(base: Source) -> str:
         raise InputError(f"{path} is damaged: {error}") from error
     if not is_large(config) or config.get("model_type") not in PACKABLE:
         return "full"
-    from healthposts.linear import has_onednn, multiplies_bf16
+    from healthposts.torch_support.linear import has_onednn, multiplies_bf16
 
     return "int8" if best_device().type == "cpu" and has_onednn() and not multiplies_bf16() else "full"
 

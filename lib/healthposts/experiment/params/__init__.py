@@ -1,0 +1,5 @@
+"""The parameters that several studies have."""
+
+from healthposts.experiment.params.common import Params
+
+__all__ = ["Params"]

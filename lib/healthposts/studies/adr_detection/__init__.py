@@ -1,0 +1,1 @@
+"""Study 1: detecting adverse drug reactions, after Li and Lin."""

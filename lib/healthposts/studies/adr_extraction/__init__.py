@@ -1,0 +1,1 @@
+"""Study 2: extracting adverse drug reactions, after Gope and Wang."""

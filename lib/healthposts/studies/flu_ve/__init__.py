@@ -1,0 +1,1 @@
+"""Study 4: flu vaccine effectiveness from tweets, after Xu et al."""

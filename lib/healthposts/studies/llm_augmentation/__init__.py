@@ -1,0 +1,1 @@
+"""Study 5: an LLM as classifier, annotator, filter and augmenter, after Guo et al."""

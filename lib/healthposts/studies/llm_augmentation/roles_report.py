@@ -1,0 +1,127 @@
+"""Tables of study 5: the LLM as classifier, as annotator and as filter."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from healthposts.experiment import Run, Study
+from healthposts.experiment.published import published_figures
+from healthposts.report.markup import Html, note, sentence, stack, table
+from healthposts.scores import interval_text, paired_test
+from healthposts.scores.score import RATES
+from healthposts.studies.llm_augmentation.annotation import Annotation
+from healthposts.studies.llm_augmentation.screening import Screen
+
+Rows = Sequence[Mapping[str, Any]]
+
+ROLES = {"consistency": "consistency", "annotations": "annotator", "filters": "filter", "generated_posts": "augmenter"}
+
+
+def questions(wordings: Mapping[str, str]) -> Html:
+    return table([{"Corpus": corpus, "Question": wording} for corpus, wording in wordings.items()])
+
+
+def over_folds(rows: Rows) -> Html:
+    if rows and all(row["folds"] == 1 for row in rows):
+        return note("Only one fold ran here, so there is no spread over folds.")
+    return table(
+        [
+            _names(row, Method="method")
+            | {"Folds": row["folds"]}
+            | {f"{rate.capitalize()}, mean ± SD": plus_minus(row[rate]) for rate in RATES}
+            for row in rows
+            if row["folds"] > 1
+        ]
+    )
+
+
+def off_format(rows: Rows) -> Html:
+    return table(
+        [
+            _names(row, LLM="llm", Posts="posts")
+            | {"Off format": f"{row['off_format']:.1%}"}
+            | {"F1, those as wrong": row["f1_as_wrong"], "F1, those as 0": row["f1_as_0"]}
+            for row in rows
+        ]
+    )
+
+
+def consistency(rows: Rows) -> Html:
+    return table(
+        [
+            _names(row, LLM="llm")
+            | {"Temperature": f"{row['temperature']:g}"}
+            | {"Same digit three times": f"{row['consistent']:,} of {row['posts']:,} posts"}
+            | {"Replies off format": f"{row['off_format']:.1%}"}
+            for row in rows
+        ]
+    )
+
+
+def annotations(found: Sequence[Annotation]) -> Html:
+    """How the LLM's labels compare with the corpus's."""
+    rows = [
+        _names(row, LLM="llm", Posts="posts")
+        | {"Yes in the corpus": f"{row['gold_yes']:.0%}", "Yes by the LLM": f"{row['llm_yes']:.0%}"}
+        | {rate.capitalize(): row[rate] for rate in RATES}
+        | {"Unusable": row["unusable"] or None}
+        for row in map(Annotation.row, found)
+    ]
+    stuck = [
+        sentence(f"On {each.corpus}, {each.llm} gave a whole fold one label, so nothing can be trained on its labels.")
+        for each in found
+        if not each.is_trainable
+    ]
+    return stack([table(rows), *stuck])
+
+
+def f1_lost(study: Study, rivals: Sequence[tuple[Run, Run]]) -> Html:
+    """What the LLM's labels cost an encoder, in the paper and, on real corpora, here."""
+    figures = published_figures(study.params.study)
+    rows = [("The paper", each.corpus, each.method, each.label, f"{each.value:.2f}") for each in figures]
+    for gold, rival in (pair for pair in rivals if not pair[0].dataset.is_sample):
+        gap, model = paired_test(gold.score(), rival.score()), gold.method.pretrained
+        llm = rival.name.partition("@")[2].removesuffix(f"@{model}")
+        lost = f"{gap.estimate:.2f} ({interval_text(gap.low, gap.high, '.2f')})"
+        rows.append(("This run", gold.corpus, str(model), llm, lost))
+    apart = [] if len(rows) > len(figures) else [sentence("No score of this run is comparable with these.")]
+    columns = ("Source", "Corpus", "Encoder", "Labels by", "F1 lost")
+    lines = [dict(zip(columns, row, strict=True)) for row in rows]
+    return stack([table(lines), *apart, note(f"{figures[0].source}: {figures[0].differences}")])
+
+
+def filters(screens: Sequence[Screen]) -> Html:
+    """The labelling that each filter saves, and the test posts labelled Yes that it keeps."""
+    rows = [
+        _names(row, LLM="llm")
+        | {"Labels needed": f"{row['labels_with']:,} of {row['labels_without']:,}"}
+        | {"Saved": f"{row['labels_saved']:.0%}", "Test posts passed": f"{row['test_passed']:.0%}"}
+        | {"Recall (95% interval)": f"{row['recall']:.3f} ({interval_text(*row['recall_interval'])})"}
+        for row in map(Screen.row, screens)
+    ]
+    stuck = [
+        sentence(f"On {each.corpus}, what {each.llm} passes lacks one of the labels, so nothing is trained behind it.")
+        for each in screens
+        if not each.is_trainable
+    ]
+    return stack([table(rows), *stuck])
+
+
+def spending(study: Study) -> Html:
+    """Requests and tokens in the roles that are not classifiers."""
+    return table(
+        [
+            {"Role": role, "LLM": row.get("llm") or row["augmenter"]}
+            | _names(row, Requests="requests")
+            | {"Tokens in": row["prompt_tokens"], "Tokens out": row["completion_tokens"] or None}
+            for finding, role in ROLES.items()
+            for row in study.findings.get(finding, ())
+        ]
+    )
+
+
+def plus_minus(summary: Mapping[str, Any]) -> str:
+    return f"{summary['mean']:.3f}" + ("" if summary["sd"] is None else f" ± {summary['sd']:.3f}")
+
+
+def _names(row: Mapping[str, Any], **columns: str) -> dict[str, Any]:
+    return {"Corpus": row["corpus"]} | {heading: row[key] for heading, key in columns.items()}

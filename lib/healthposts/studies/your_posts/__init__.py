@@ -1,0 +1,1 @@
+"""The sixth notebook: from the user's own posts to findings."""

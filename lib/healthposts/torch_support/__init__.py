@@ -1,0 +1,1 @@
+"""What lies between torch and every pretrained model: the device, the hub, and faster layers."""
