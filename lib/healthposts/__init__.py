@@ -48,7 +48,7 @@ _HOMES = {
     "parse_label": "prompting",
     "load_model": "methods",
     "label_file": "labelling",
-    "vaccine_effectiveness": "epi",
+    "vaccine_effectiveness": "scores.effectiveness",
 }
 
 

@@ -27,8 +27,8 @@ class Figure:
 
 
 @cache
-def published_figures(study: str) -> list[Figure]:
-    path = Path(__file__).with_name("figures") / f"{study}.yaml"
+def published_figures(study: str, file: str = "published.yaml") -> list[Figure]:
+    path = Path(__file__).parents[1] / "studies" / study / file
     tables = yaml.safe_load(path.read_bytes()) if path.is_file() else []
     return [
         Figure(**{key: value for key, value in table.items() if key != "figures"}, **figure)

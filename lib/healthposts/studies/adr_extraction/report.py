@@ -75,7 +75,7 @@ def false_grounding(rows: Rows) -> Html:
 
 def published_taggers() -> Html:
     """The F1 of the supervised models that the paper quotes, a column per corpus."""
-    figures = published_figures("adr_extraction_taggers")
+    figures = published_figures("adr_extraction", "published_taggers.yaml")
     lines: dict[str, dict[str, float | None]] = defaultdict(lambda: dict.fromkeys(each.corpus for each in figures))
     for figure in figures:
         lines[figure.method][figure.corpus] = figure.value
