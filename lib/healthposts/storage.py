@@ -15,6 +15,12 @@ from platformdirs import user_cache_path
 from healthposts.errors import InputError
 
 
+def project_folder() -> Path:
+    """The folder that holds notebooks/ and params/: the wheel's copy of them, or else the checkout."""
+    packaged = Path(__file__).with_name("packaged")
+    return packaged if packaged.is_dir() else Path(__file__).parents[2]
+
+
 def data_folder() -> Path:
     """The folder of corpora, with a subfolder for each."""
     return Path(os.environ.get("HEALTHPOSTS_DATA") or user_cache_path("healthposts") / "data").expanduser()
@@ -77,11 +83,21 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Write a file for its owner alone, so that a reader, or a kill, never finds half of it."""
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A private file to write, which takes the name `path` once it is whole: no reader, or kill, finds half of it."""
+    # A fixed name would let two processes write one draft.
     draft = make_private(path.with_name(f".{path.name}.{uuid.uuid4().hex}"))
-    draft.write_text(text, encoding="utf-8", newline="\n")
-    draft.replace(path)
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
 
 
 def write_record(path: Path, format_number: int, record: dict[str, Any]) -> None:

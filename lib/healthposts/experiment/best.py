@@ -50,7 +50,9 @@ def best_on_development(runs: Sequence[Run], judge: Judge = as_fitted) -> list[R
     return chosen
 
 
-def run_committees(study: Study, name: str, runs: Sequence[Run], splits: Mapping[str, Split], **rule: Any) -> list[Run]:
+def run_committees(
+    study: Study[Any], name: str, runs: Sequence[Run], splits: Mapping[str, Split], **rule: Any
+) -> list[Run]:
     """For each corpus, a `Committee` whose candidates are the taggers among `runs`. It needs at least two."""
     committees = []
     for corpus, split in splits.items():
@@ -61,7 +63,7 @@ def run_committees(study: Study, name: str, runs: Sequence[Run], splits: Mapping
     return committees
 
 
-def fall_back_on_sample(study: Study, name: str, method: Method) -> None:
+def fall_back_on_sample(study: Study[Any], name: str, method: Method) -> None:
     """If every corpus is case reports, have `method` trained on the bundled sample and saved as models/best.
 
     Small as it is, the sample teaches far more about patients' wording. `name` is the method's in `methods`.
@@ -72,5 +74,5 @@ def fall_back_on_sample(study: Study, name: str, method: Method) -> None:
     sample = load_dataset(SAMPLE_FOR_TASK[task], [task])
     split = make_split(sample.posts, seed=study.params.seed)
     (fit,) = fit_all([Job(f"{sample.name}, {name}, for models/best", method, split.folds[0])], "local", None)
-    run = Run(name, method, sample, split.name, [fit], split.folds[0].test, fit.predictions)
+    run = Run(name, method, sample, split.name, [fit], split.folds[0].test, fit.predictions, titles=study.design.titles)
     study.keep_as_best(run, "because this run's other models know only case reports, and fail on patients' own words")

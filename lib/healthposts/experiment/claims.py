@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
-from healthposts.experiment.runs import Run
+from healthposts.experiment.runs import Run, title_of
 from healthposts.scores import Match, Score, interval_text, paired_test
 
 Verdict = Literal["supported", "contradicted", "inconclusive", "not tested"]
@@ -39,7 +39,8 @@ def check_claim(claim: str, runs: Sequence[Run], stronger: str, weaker: str, by:
     for corpus in dict.fromkeys(run.corpus for run in runs):
         here = [run for run in runs if run.corpus == corpus and run.posts]
         verdicts += [Claim(claim, *judge(*pair, here, by)) for pair in _pairs(here, stronger, weaker)]
-    return verdicts or [Claim(claim, "not tested", f"{stronger} and {weaker} did not both run on a suitable corpus.")]
+    both = " and ".join(title_of(name, runs[0].titles if runs else {}) for name in (stronger, weaker))
+    return verdicts or [Claim(claim, "not tested", f"No suitable corpus has results for both {both}.")]
 
 
 def why_untestable(run: Run, others: Sequence[Run], by: Criterion) -> str | None:
@@ -52,7 +53,7 @@ def why_untestable(run: Run, others: Sequence[Run], by: Criterion) -> str | None
     for baseline in (other for other in others if other.method.trivial and other.corpus == run.corpus):
         gain = paired_test(score, floor := by.score(baseline))
         if gain.estimate <= 0 or gain.p_value >= SIGNIFICANCE:
-            return f"{_opening(run, score, 'f1')}, which does not clearly beat the {floor.f1:.3f} of {baseline.name}."
+            return f"{_opening(run, score, 'f1')}, which does not clearly beat the {floor.f1:.3f} of {baseline.title}."
     return None
 
 
@@ -83,7 +84,7 @@ def verdict_of(low: float, high: float) -> Verdict:
 
 def describe(run: Run) -> str:
     model = run.method.pretrained
-    return f"{run.name.removesuffix(f'@{model}')} ({model})" if model else run.name
+    return run.title + (f" ({model})" if model and model not in run.title else "")
 
 
 def _pairs(runs: Sequence[Run], stronger: str, weaker: str) -> list[tuple[Run, Run]]:

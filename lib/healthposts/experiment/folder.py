@@ -2,20 +2,34 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from healthposts.data import CATALOGUE
 from healthposts.errors import InputError
 from healthposts.experiment.outputs import RESULT_FILE
+from healthposts.experiment.params.common import Params, post_sources
 from healthposts.methods.base import MODEL_FILE
-from healthposts.storage import locked, make_private
+from healthposts.storage import fingerprint, locked, make_private
 
 # Set for the runner's kernel. The runner has opened the draft, and adds the pages before it replaces anything.
 RUNNER_HOLDS_DRAFT = "HEALTHPOSTS_RUNNER_HOLDS_DRAFT"
 DRAFT, LOCK_FILE = ".draft", ".lock"
 # They hold posts or authors, so an earlier run's must not outlive it.
 OPTIONAL_FILES = ("authors.csv", "generated.jsonl")
+
+
+def study_folder(study: str, params: Params) -> Path:
+    return Path(params.out_dir).expanduser() if params.out_dir else default_out([params]) / study
+
+
+def default_out(studies: Sequence[Params]) -> Path:
+    """runs/PROFILE. A run on the user's own files gets a folder named after them, so that it replaces no other."""
+    names = [name for params in studies for name in post_sources(dict(params)) if name not in CATALOGUE]
+    files = list(dict.fromkeys(Path(name).expanduser().resolve() for name in names))
+    own = f"-{files[0].stem[:40]}-{fingerprint(sorted(files))[:4]}" if files else ""
+    return Path("runs", studies[0].profile + own)
 
 
 @contextmanager

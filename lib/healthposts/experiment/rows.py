@@ -3,7 +3,7 @@
 from typing import Any
 
 from healthposts.experiment.published import Figure, published_figures
-from healthposts.experiment.runs import Run
+from healthposts.experiment.runs import Run, split_name
 from healthposts.llm import ModelSpec
 from healthposts.scores import Match
 
@@ -35,7 +35,7 @@ def score_rows(study: str, run: Run, match: Match, label: str | None) -> list[di
 
 def stands_beside(figure: Figure, row: dict[str, Any]) -> bool:
     """Whether a row is our counterpart of a published figure. An LLM's sample of the test posts stands for them all."""
-    method = row["method"].partition("@")[0]
+    method: str | None = split_name(row["method"])[0]
     subset = row.get("subset") or ""
     if figure.highest and method == "best":
         method = figure.ours

@@ -1,8 +1,8 @@
 """One method's predictions on one corpus, pooled over its folds."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from healthposts.experiment.datasets import Dataset
 from healthposts.experiment.fits import Fit, predict_more
@@ -32,6 +32,7 @@ class Run:
     subset: str | None = None
     pooled_with: Sequence[Dataset] = ()
     choices: Sequence[tuple[str, float]] = ()
+    titles: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def corpus(self) -> str:
@@ -39,7 +40,11 @@ class Run:
 
     @property
     def family(self) -> str:
-        return self.name.partition("@")[0]
+        return split_name(self.name)[0]
+
+    @property
+    def title(self) -> str:
+        return title_of(self.name, self.titles)
 
     @property
     def usage(self) -> Counter[str]:
@@ -75,6 +80,18 @@ class Run:
             predictions=[self.predictions[index] for index in kept],
             subset=f"{subset} of {self.subset}" if self.subset else subset,
         )
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The family and the variant in a name such as "encoder@roberta-base". The variant may be empty."""
+    family, _, variant = name.partition("@")
+    return family, variant
+
+
+def title_of(name: str, titles: Mapping[str, str]) -> str:
+    """What readers call a name in the results, such as "fine-tuned encoder (roberta-base)"."""
+    family, variant = split_name(name)
+    return titles.get(name) or titles.get(family, family) + (f" ({variant})" if variant else "")
 
 
 def on_shared_posts(runs: Sequence[Run], narrow_runs: Sequence[Run]) -> list[Run]:

@@ -65,9 +65,14 @@ class Method(BaseModel, ABC):
         """The score at which a Yes/No classifier's No becomes Yes."""
         return 0.5
 
+    @property
+    def base_models(self) -> list[str]:
+        """The Hugging Face ids or folders of the pretrained models that it loads, a prompted LLM aside."""
+        return []
+
     def revisions(self) -> dict[str, str]:
         """The revision of each pretrained model that the results depend on."""
-        return {}
+        return {name: model_revision(name) for name in self.base_models}
 
     def identity(self) -> dict[str, Any]:
         """All that decides the results, the data aside. A fit is stored under it."""
@@ -127,8 +132,9 @@ class OnOneModel(Method):
     def pretrained(self) -> str:
         return Path(self.model).name
 
-    def revisions(self) -> dict[str, str]:
-        return {self.model: model_revision(self.model)}
+    @property
+    def base_models(self) -> list[str]:
+        return [self.model]
 
 
 class Schedule(BaseModel):

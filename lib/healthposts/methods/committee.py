@@ -69,8 +69,9 @@ class Committee(Method):
         for member in self._members:
             member.use_int8()
 
-    def revisions(self) -> dict[str, str]:
-        return {name: at for each in self.candidates.values() for name, at in each.tagger().revisions().items()}
+    @property
+    def base_models(self) -> list[str]:
+        return [name for each in self.candidates.values() for name in each.tagger().base_models]
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"versions": [VOTERS[each.kind].version for each in self.candidates.values()]}

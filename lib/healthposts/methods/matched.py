@@ -9,7 +9,6 @@ from healthposts.methods.prompted import PromptedTagger
 from healthposts.posts import Post, Prediction, plain_form
 from healthposts.prompting.grounding import locate
 from healthposts.prompting.matcher import PhraseMatcher
-from healthposts.torch_support.hub import model_revision
 
 DRAWS = 20
 
@@ -24,8 +23,9 @@ class MatchedTagger(PromptedTagger):
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         return self.matcher.ground(posts, super().predict(posts))
 
-    def revisions(self) -> dict[str, str]:
-        return super().revisions() | {self.matcher.model: model_revision(self.matcher.model)}
+    @property
+    def base_models(self) -> list[str]:
+        return [*super().base_models, self.matcher.model]
 
     def without_matcher(self) -> PromptedTagger:
         """The same requests, so the stored replies serve both."""
@@ -48,8 +48,9 @@ class Decoy(Method):
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         return self.matcher.ground(posts, [self._borrow(post) for post in posts])
 
-    def revisions(self) -> dict[str, str]:
-        return {self.matcher.model: model_revision(self.matcher.model)}
+    @property
+    def base_models(self) -> list[str]:
+        return [self.matcher.model]
 
     def _borrow(self, post: Post) -> Prediction:
         phrases = self.details["phrases"]

@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any, ClassVar, Self, cast
 
 from pydantic import NonNegativeInt, PositiveInt, PrivateAttr
 
+from healthposts.data.splits import Fold
 from healthposts.errors import InputError
 from healthposts.llm import Llm, ModelSpec, Reply, Usage, llm_revision, open_llm
 from healthposts.methods.base import Method
@@ -20,7 +22,6 @@ from healthposts.prompting.definition import Definition
 from healthposts.prompting.embeddings import EMBEDDER
 from healthposts.prompting.examples import Strategy
 from healthposts.prompting.loading import save_task
-from healthposts.torch_support.hub import model_revision
 
 TASK_FILE, TEMPLATE_FILE = "task.yaml", "template.jinja"
 LIST_TOKENS, REASONING_TOKENS = 256, 512
@@ -69,6 +70,11 @@ class Prompted(Method):
         """The messages that the model gets for a post; for the first piece, if it is read in pieces."""
         return self._prompts(self._task().pieces(post)[:1], self.chosen if self.shots else Examples())[0]
 
+    def estimate_on(self, fold: Fold) -> dict[str, int]:
+        posts = [*fold.test, *fold.dev] or fold.train
+        words = fmean(len(post.text.split()) for post in posts) if posts else 0
+        return self.estimate(len(fold.train), len(fold.dev), len(fold.test), words)
+
     def estimate(self, train_posts: int, dev_posts: int, test_posts: int, words_per_post: float = 30) -> dict[str, int]:
         """Roughly what `usage` will be after fitting and predicting. No model is loaded."""
         task = self._task()
@@ -95,11 +101,13 @@ class Prompted(Method):
     def reads_dates(self) -> bool:
         return self._task().definition.show_date
 
+    @property
+    def base_models(self) -> list[str]:
+        return [self.embedder] if self.shots and self.examples in ("clusters", "nearest") else []
+
     def revisions(self) -> dict[str, str]:
-        revisions = {self.llm.model_id: revision} if (revision := llm_revision(self.llm)) else {}
-        if self.shots and self.examples in ("clusters", "nearest"):
-            revisions[self.embedder] = model_revision(self.embedder)
-        return revisions
+        own = {self.llm.model_id: revision} if (revision := llm_revision(self.llm)) else {}
+        return own | super().revisions()
 
     def identity(self) -> dict[str, Any]:
         settings = self.model_dump(mode="json", exclude={"template"})

@@ -71,8 +71,9 @@ class TunedLlm(Method, Schedule):
     def pretrained(self) -> str:
         return Path(self.backbone).name
 
-    def revisions(self) -> dict[str, str]:
-        return {self.backbone: model_revision(self.backbone)}
+    @property
+    def base_models(self) -> list[str]:
+        return [self.backbone]
 
     def prompt_for(self, post: Post) -> list[dict[str, str]]:
         drawn = int(fingerprint([self.seed, post.text]), 16) % len(self.instructions)

@@ -1,17 +1,19 @@
 """What the notebooks show: tables, figures and highlighted posts."""
 
 from healthposts.report.choices import committees, saved_best, winners
+from healthposts.report.code import source
 from healthposts.report.drawing import Figure
 from healthposts.report.figures import confusion, learning_curves, score_figure, svm_grid
 from healthposts.report.markup import note, sentence, table
 from healthposts.report.quotes import examples, mistakes, posts, prompt, quotable, tags
+from healthposts.report.score_tables import score_grid, scores
 from healthposts.report.tables import (
     claims,
     commonest_strings,
     corpora,
     costs,
+    methods,
     published,
-    scores,
     span_counts,
     splits,
 )
@@ -26,6 +28,7 @@ __all__ = [
     "costs",
     "examples",
     "learning_curves",
+    "methods",
     "mistakes",
     "note",
     "posts",
@@ -34,8 +37,10 @@ __all__ = [
     "quotable",
     "saved_best",
     "score_figure",
+    "score_grid",
     "scores",
     "sentence",
+    "source",
     "span_counts",
     "splits",
     "svm_grid",

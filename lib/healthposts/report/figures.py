@@ -31,10 +31,10 @@ def score_figure(frame: pd.DataFrame) -> Figure | Html:
             rule = f", {first['metric'].removesuffix('_f1')} match" if first["metric"] != "f1" else ""
             title = f"{first['corpus']}{rule}, {first['n']:,} test posts"
             colours = [GREY if method in TRIVIAL else PALETTE[0] for method in panel["method"]]
-            draw_intervals(ax, panel.set_index("method"), colours, "{:.3f}")
+            draw_intervals(ax, panel.set_index("title"), colours, "{:.3f}")
             ax.set_title(title, loc="left")
             title += f" ({NO_BARS})" * bool(panel["low"].isna().all())
-            spoken.append(f"{title}: " + ", ".join(f"{row.method} {row.value:.3f}" for row in panel.itertuples()))
+            spoken.append(f"{title}: " + ", ".join(f"{row.title} {row.value:.3f}" for row in panel.itertuples()))
         axes[-1].set(
             xlim=(-0.02, max(1, rows[["value", "high"]].max().max()) + 0.02), xlabel="F1, with its 95% interval"
         )
@@ -44,7 +44,7 @@ def score_figure(frame: pd.DataFrame) -> Figure | Html:
 def learning_curves(runs: Sequence[Run]) -> Figure | Html:
     """Development F1 after each epoch, a line per fold, with a dot on the epoch that was kept."""
     rows = pd.DataFrame(
-        {"run": f"{run.corpus}, {run.name}", "fold": fold, "kept": row["epoch"] == fit.details["epoch"], **row}
+        {"run": f"{run.corpus}, {run.title}", "fold": fold, "kept": row["epoch"] == fit.details["epoch"], **row}
         for run in runs
         for fold, fit in enumerate(run.fits)
         for row in fit.details.get("history", ())
@@ -97,7 +97,7 @@ def confusion(runs: Sequence[Run], method: str) -> Figure | Html:
             ax.set_xticklabels([textwrap.fill(label, 12) for label in said], rotation=0)
             ax.tick_params(axis="y", rotation=0)
             ax.set(xlabel="Predicted", ylabel="Label in the corpus")
-            ax.set_title(f"{run.corpus}, {run.name}", loc="left")
+            ax.set_title(f"{run.corpus}, {run.title}", loc="left")
             slips = [f"{n} {truth} posts as {label}" for (truth, label), n in pairs.most_common() if truth != label]
             spoken.append(f"On {run.corpus} its commonest error: {slips[0] if slips else 'none'}.")
-        return finish(figure, f"Confusion matrix of {method}. {' '.join(spoken)}")
+        return finish(figure, f"Confusion matrix of {chosen[0].title}. {' '.join(spoken)}")

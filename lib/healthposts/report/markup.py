@@ -40,10 +40,12 @@ def note(text: str) -> Html:
 
 
 def table(rows: Sequence[Mapping[str, Any]]) -> Html:
-    """Rows that share their keys. Integers get separators, floats three decimals, and empty columns are left out."""
+    """A column for each key. Integers get separators, floats three decimals, and empty columns are left out."""
     if not rows:
         return note(NOTHING_RAN)
-    columns = [name for name in rows[0] if any(row[name] not in (None, "") for row in rows)]
+    names = dict.fromkeys(name for row in rows for name in row)
+    rows = [dict.fromkeys(names) | dict(row) for row in rows]
+    columns = [name for name in names if any(row[name] not in (None, "") for row in rows)]
     align = {name: "right" if any(isinstance(row[name], int | float) for row in rows) else "left" for name in columns}
     head = Markup("").join(Markup('<th style="text-align:{}">{}</th>').format(align[name], name) for name in columns)
     body = Markup("").join(
@@ -55,6 +57,8 @@ def table(rows: Sequence[Mapping[str, Any]]) -> Html:
 def _cell(value: Any, align: str) -> Markup:
     if isinstance(value, int | float):
         value = f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+    if isinstance(value, Mapping):
+        value = ", ".join(f"{key}: {each}" for key, each in value.items())
     text = escape("" if value is None else value)
     room = "min-width:12em" if len(text.striptags()) > LONG_CELL else "white-space:nowrap"
     return Markup('<td style="text-align:{};{}">{}</td>').format(align, room, text)

@@ -17,14 +17,15 @@ from healthposts.scores import is_yes_no
 SHORT_POST, LONGEST_QUOTE = 70, 600
 # Without quote_posts, a phrase is shown only if it is this common, and so nobody's own words.
 FEWEST_UNQUOTED = 5
+WITHHELD = note("No post is shown, because quote_posts is false.")
 # Tints of the Okabe-Ito palette. Each mark also names its type, so colour is never the only cue.
 TINTS = {"ADR": "#f7d4bd", "DRUG": "#cde7f7", "DOSE": "#f8f2b3", "EFFECT": "#c4eadf"}
 
 
-def quotable(study: Study) -> Dataset:
+def quotable(study: Study[Any]) -> Dataset:
     """The study's first corpus, or the bundled sample for its task if real posts may not be shown."""
     first = next(dataset for dataset in study.datasets.values() if not dataset.is_masked)
-    return first if _may_quote(study, first) else load_dataset(SAMPLE_FOR_TASK[first.task], [first.task])
+    return first if study.may_quote(first) else load_dataset(SAMPLE_FOR_TASK[first.task], [first.task])
 
 
 def examples(dataset: Dataset, count: int) -> list[Post]:
@@ -77,15 +78,15 @@ def prompt(messages: Sequence[Mapping[str, str]]) -> Html:
     return table([{"Turn": each["role"], "Message": text.format(each["content"])} for each in messages])
 
 
-def mistakes(study: Study, runs: Sequence[Run], method: str, most: int = 6) -> Html:
+def mistakes(study: Study[Any], runs: Sequence[Run], method: str, most: int = 6) -> Html:
     """How often a method was wrong on its first corpus, and on which posts: for labels, where it was surest."""
     run = next((run for run in runs if run.family == method), None)
     if run is None:
         return note(NOTHING_RAN)
     wrong = [pair for pair in zip(run.posts, run.predictions, strict=True) if _is_wrong(run.dataset, *pair)]
-    count = sentence(f"On {run.corpus}, {run.name} got {len(wrong):,} of {len(run.posts):,} test posts wrong.")
-    if not _may_quote(study, run.dataset):
-        return count + note("They are not shown, because quote_posts is false.")
+    count = sentence(f"On {run.corpus}, {run.title} got {len(wrong):,} of {len(run.posts):,} test posts wrong.")
+    if not study.may_quote(run.dataset):
+        return count + WITHHELD
     wrong.sort(key=lambda pair: -_confidence(run.dataset, pair[1]))
     return stack([count, *([table([_mistake(run.dataset, *pair) for pair in wrong[:most]])] if wrong else [])])
 
@@ -108,10 +109,6 @@ def highlight(text: str, spans: Sequence[Span]) -> Markup:
 def _mark(content: str, label: str) -> Markup:
     style = f"background:{TINTS.get(label, '#e3e3e3')};color:#1a1a1a;padding:.05em .2em;border-radius:.2em"
     return Markup('<mark style="{}">{}</mark>').format(style, content)
-
-
-def _may_quote(study: Study, dataset: Dataset) -> bool:
-    return study.params.quote_posts or dataset.is_sample
 
 
 def _labels(dataset: Dataset, post: Post) -> set[str | None]:

@@ -1,14 +1,14 @@
-"""Tables of a study's corpora, scores, costs and claims."""
+"""Tables of a study's corpora, methods, costs and claims."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
 from markupsafe import Markup
 
 from healthposts.data.splits import Split
 from healthposts.experiment import Dataset, Run, Study
+from healthposts.experiment.claims import describe
 from healthposts.experiment.notes import for_page
 from healthposts.experiment.published import published_figures
 from healthposts.experiment.rows import cost_row, stands_beside
@@ -19,7 +19,7 @@ from healthposts.scores import interval_text
 from healthposts.storage import data_folder
 
 
-def corpora(study: Study) -> Html:
+def corpora(study: Study[Any]) -> Html:
     """Each corpus's size and labels, with its credit, what was left out of it, and any corpus that was skipped."""
     datasets = study.datasets.values()
     rows = [
@@ -42,7 +42,7 @@ def corpora(study: Study) -> Html:
     return stack([table(rows), *notes, *skipped])
 
 
-def span_counts(study: Study) -> Html:
+def span_counts(study: Study[Any]) -> Html:
     """Posts and spans of each type, in each part that a corpus's makers set."""
     labels = list(dict.fromkeys(label for dataset in study.datasets.values() for label in dataset.labels))
     rows = []
@@ -55,11 +55,11 @@ def span_counts(study: Study) -> Html:
     return table(rows)
 
 
-def commonest_strings(study: Study, most: int = 6) -> Html:
+def commonest_strings(study: Study[Any], most: int = 6) -> Html:
     """The strings most often marked as each type. Of a corpus that may not be quoted, only those of several authors."""
     rows = []
     for name, dataset in study.datasets.items():
-        fewest = 1 if study.params.quote_posts or dataset.is_sample else FEWEST_UNQUOTED
+        fewest = 1 if study.may_quote(dataset) else FEWEST_UNQUOTED
         for label in dataset.labels:
             marked = [
                 (plain_form(span.extra["text"] if dataset.is_masked else span.text_in(post.text)), _writer(post))
@@ -91,28 +91,13 @@ def splits(by_corpus: Mapping[str, Split]) -> Html:
     return stack([sizes, *(note(f"{name}: {each}") for name, split in by_corpus.items() for each in split.notes)])
 
 
-def scores(frame: pd.DataFrame) -> Html:
-    """What `Study.score` returned, with precision, recall and F1 side by side."""
-    lines: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for row in frame.astype(object).where(frame.notna(), None).to_dict("records"):
-        match, _, rate = row["metric"].rpartition("_")
-        label = row.get("label") or ("all" if "label" in frame else None)
-        scope = {"Corpus": row["corpus"], "Method": row["method"], "Match": match, "Label": label}
-        line = lines.setdefault((*scope.values(), row.get("subset")), scope)
-        line[rate.capitalize()] = row["value"]
-        if rate == "f1":
-            line |= {"95% interval": _interval(row), "Posts": row["n"], "Failed": row["failed"] or None}
-    order = list(dict.fromkeys(line["Corpus"] for line in lines.values()))
-    return table(sorted(lines.values(), key=lambda line: order.index(line["Corpus"])))
-
-
 def costs(runs: Sequence[Run]) -> Html:
-    """Time, requests and tokens per method. Stored fits report the time of their first run."""
+    """Time, requests and tokens per method. Cached fits report the time of their first run."""
     return table(
         [
             {
                 "Corpus": row["corpus"],
-                "Method": row["method"],
+                "Method": run.title,
                 "Model": row["model"],
                 "Seconds to fit": round(row["fit_seconds"]),
                 "Seconds per 1,000 posts": round(1000 * row["predict_seconds"] / row["posts"]),
@@ -121,14 +106,15 @@ def costs(runs: Sequence[Run]) -> Html:
                 "Tokens out": row["completion_tokens"] or None,
                 "Cost": row["cost"],
             }
-            for row in (cost_row(run) for run in runs if not run.method.trivial)
+            for run, row in zip(runs, map(cost_row, runs), strict=True)
+            if not run.method.trivial
         ]
     )
 
 
-def published(study: Study) -> Html:
+def published(study: Study[Any]) -> Html:
     """The paper's figures, each with our nearest method on the same corpus, and how the set-ups differ."""
-    figures = published_figures(study.params.study)
+    figures = published_figures(study.design.name)
     rows = []
     for figure in figures:
         ours = [row for row in study.rows if row["published"] is not None and stands_beside(figure, row)]
@@ -137,7 +123,7 @@ def published(study: Study) -> Html:
                 "Corpus": figure.corpus,
                 "Published method": figure.method,
                 "Label": figure.label,
-                "Score": figure.metric if figure.metric != "f1" else None,
+                "Match": figure.metric.removesuffix("f1").strip("_").replace("_", " "),
                 "Published F1": figure.value,
                 "Ours": Markup("<br>").join(_in_words(study, row) for row in ours),
             }
@@ -147,21 +133,35 @@ def published(study: Study) -> Html:
     return stack([table(rows), *apart, *map(note, origins)])
 
 
-def claims(study: Study) -> Html:
+def methods(study: Study[Any]) -> Html:
+    """What each method that this run asks for is, and its name in the `methods` parameter and in result.json."""
+    arms = study.design.wanted(study.params).items()
+    code = Markup("<code>{}</code>")
+    return table([{"Method": arm.title, "What it is": arm.about, "Name": code.format(name)} for name, arm in arms])
+
+
+def claims(study: Study[Any]) -> Html:
+    """A row for each claim and verdict, with the evidence from every corpus and model that gave it."""
+    evidence: dict[tuple[str, str], dict[str, None]] = {}
+    for each in study.claims:
+        evidence.setdefault((each.claim, each.verdict), {})[each.evidence] = None
+    if len({line for lines in evidence.values() for line in lines}) == 1 < len(evidence):
+        (_, verdict), (reason,) = next(iter(evidence.items()))
+        return table([{"Claim": claim} for claim, _ in evidence]) + sentence(f"Each is {verdict}: {reason}")
     return table(
         [
-            {"Claim": each.claim, "Verdict": Markup("<b>{}</b>").format(each.verdict), "Evidence": each.evidence}
-            for each in study.claims
+            {"Claim": claim, "Verdict": Markup("<b>{}</b>").format(verdict), "Evidence": Markup("<br>").join(lines)}
+            for (claim, verdict), lines in evidence.items()
         ]
     )
 
 
-def _in_words(study: Study, row: Mapping[str, Any]) -> str:
+def _in_words(study: Study[Any], row: Mapping[str, Any]) -> str:
     if chosen := row.get("chosen"):
-        method = f"best, which is {' or '.join(dict.fromkeys(chosen))}"
+        method = f"best, which is {' or '.join(map(study.title, dict.fromkeys(chosen)))}"
     else:
         run = next(run for run in study.runs if (run.corpus, run.name) == (row["corpus"], row["method"]))
-        method = f"{run.family} with {run.method.pretrained}"
+        method = describe(run)
     return f"{row['value']:.3f} ({_interval(row)}): {method}, on {row['n']:,} posts"
 
 

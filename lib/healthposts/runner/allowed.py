@@ -8,7 +8,7 @@ from nbformat import v4
 from papermill.translators import translate_parameters
 
 from healthposts.report.markup import HTML_OPENING
-from healthposts.studies import STUDIES
+from healthposts.studies import design_of
 
 RESULT_KEYS = (
     *("format", "study", "profile", "params", "withheld", "seconds", "environment", "headline"),
@@ -23,7 +23,7 @@ MEDIA = ("text/html", "image/png", "text/plain")
 
 def allowed_result(result: Mapping[str, Any]) -> dict[str, Any]:
     study, environment = result["study"], _only(result["environment"], ENVIRONMENT_KEYS)
-    params = _only(result["params"], STUDIES[study].model_fields)
+    params = _only(result["params"], design_of(study).params.model_fields)
     params |= {"out_dir": f"runs/{result['profile']}/{study}", "ray_address": None}
     return _only(result, RESULT_KEYS) | {"params": _setting(params), "environment": _setting(environment)}
 

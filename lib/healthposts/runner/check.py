@@ -1,6 +1,5 @@
 """What `--check` prints."""
 
-from healthposts.experiment.params import Params
 from healthposts.runner.plan import Plan
 from healthposts.torch_support.device import best_device, chosen_device, device_fault, gpu_name
 
@@ -9,13 +8,13 @@ GPU_PROFILES = ("gpu", "paper")
 CARD_BYTES = 21 * 2**30
 
 
-def describe(params: Params, plan: Plan) -> str:
-    lines = [f"{params.study} ({params.profile}): {'NOT READY' if plan.problems else 'ready'}"]
+def describe(study: str, profile: str, plan: Plan) -> str:
+    lines = [f"{study} ({profile}): {'NOT READY' if plan.problems else 'ready'}"]
     lines += [f"missing: {problem}" for problem in plan.problems]
     lines += [f"note: {notice}" for notice in plan.notices]
     # Asking torch takes seconds, so it is asked only where a GPU is expected.
-    if chosen_device() in ("cuda", "mps") or params.profile in GPU_PROFILES:
-        lines += _device_lines(params.profile)
+    if chosen_device() in ("cuda", "mps") or profile in GPU_PROFILES:
+        lines += _device_lines(profile)
     lines.append(f"fits: {plan.fits}")
     for llm, usage in plan.usage.items():
         sent, received = usage["prompt_tokens"], usage["completion_tokens"]

@@ -53,7 +53,7 @@ class _Terminal:
 
 def execute(notebook: Path, params: Params, output: Path) -> str | None:
     """Execute a notebook into `output`, with the study's files going to its open draft. If it fails, return why."""
-    result = params.folder / DRAFT / RESULT_FILE
+    result = output.parent / DRAFT / RESULT_FILE
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     terminal = _Terminal()
     try:

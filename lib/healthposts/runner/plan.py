@@ -1,25 +1,26 @@
 """What a run lacks and what it will cost, found without training, prompting or downloading anything."""
 
 from collections import Counter
-from dataclasses import dataclass, field
-from statistics import fmean
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import cycle
 
 from healthposts.data import CATALOGUE, corpus_status
+from healthposts.data.splits import Splits
 from healthposts.errors import InputError
-from healthposts.experiment.datasets import dataset_name
+from healthposts.experiment.datasets import SAMPLE_FOR_TASK, Dataset, load_dataset
+from healthposts.experiment.design import Design, named
 from healthposts.experiment.params.common import Params
-from healthposts.experiment.params.work import FoldSize
+from healthposts.experiment.work import Work
 from healthposts.llm import ModelSpec
 from healthposts.methods.loading import read_saved
 from healthposts.storage import cache_path
 from healthposts.torch_support.hub import model_revision
 
-USUAL_WORDS = 30
-
 
 @dataclass
 class Plan:
-    """`problems` would stop the run; `notices` would not. `usage` assumes that no reply is stored yet.
+    """`problems` would stop the run; `notices` would not. `usage` assumes that no reply is cached yet.
 
     `models` are the Hugging Face ids or folders that the run loads, local LLMs among them.
     """
@@ -31,15 +32,15 @@ class Plan:
     usage: dict[ModelSpec, Counter[str]] = field(default_factory=dict)
 
 
-def make_plan(params: Params) -> Plan:
+def make_plan[P: Params](design: Design[P], params: P) -> Plan:
     try:
-        plan = Plan(notices=params.check_inputs())
+        plan = Plan(notices=design.check_inputs(params))
+        datasets, splits = _corpora(design, params, plan)
+        work = _work(design, params, datasets, splits) if splits else Work()
     except InputError as error:
         return Plan(problems=[str(error)])
-    sizes = {dataset_name(corpus): folds for corpus in params.corpora if (folds := _fold_sizes(params, corpus, plan))}
-    if not sizes and not plan.problems:
+    if not splits and not plan.problems:
         plan.problems.append("No corpus is left to run on.")
-    work = params.work(sizes)
     plan.fits, plan.usage = work.fits, dict(work.usage)
     llms = [name for llm in plan.usage if llm.is_local for name in (llm.model_id, llm.adapter) if name]
     plan.models = list(dict.fromkeys([*work.models, *llms]))
@@ -67,26 +68,46 @@ def _has_answered(llm: ModelSpec) -> bool:
     return any(record["settings"]["llm"]["model"] == llm.model for record in saved)
 
 
-def _fold_sizes(params: Params, corpus: str, plan: Plan) -> list[FoldSize]:
-    status = corpus_status(corpus)
-    if status == "missing":
-        plan.notices.append(f"{corpus} is not at hand and will be skipped. {CATALOGUE[corpus].how_to_get()}")
-    if status == "missing" or (corpus in CATALOGUE and CATALOGUE[corpus].masked):
-        return []
-    if status == "downloadable":
-        plan.notices.append(f"{corpus} will be downloaded.")
-        posts = CATALOGUE[corpus].size or 0
-        fifth = min(posts, params.max_posts or posts) // 5
-        return [FoldSize(params.tasks[0], 3 * fifth, fifth, fifth, USUAL_WORDS)] * params.folds_for(corpus)
-    try:
-        dataset = params.load(corpus)
-        split = params.split(dataset)
-    except InputError as error:
-        plan.problems.append(str(error))
-        return []
-    plan.notices += [f"{dataset.name}: {note}" for note in (*dataset.notes, *split.notes)]
-    words = fmean(len(post.text.split()) for post in dataset.posts)
-    return [
-        FoldSize(dataset.task, len(fold.train), len(fold.dev), len(fold.test), words, dataset.definition)
-        for fold in split.folds
+def _work[P: Params](design: Design[P], params: P, datasets: Mapping[str, Dataset], splits: Splits) -> Work:
+    work = Work()
+    for name, arm in design.wanted(params).items():
+        posts = arm.posts(params, splits)
+        for corpus, split in posts.items():
+            for method in named(name, arm.methods(params, datasets[corpus])).values():
+                work.add_fits(method, split.folds)
+        work.add(arm.other_work(params, datasets, posts))
+    return work
+
+
+def _corpora[P: Params](design: Design[P], params: P, plan: Plan) -> tuple[dict[str, Dataset], Splits]:
+    """The corpora that methods can run on, and their splits. What is amiss with the others goes into the plan."""
+    datasets, splits = {}, {}
+    for corpus in params.corpora:
+        status = corpus_status(corpus)
+        if status == "missing":
+            plan.notices.append(f"{corpus} was not found and will be skipped. {CATALOGUE[corpus].how_to_get()}")
+        if status == "missing" or (corpus in CATALOGUE and CATALOGUE[corpus].masked):
+            continue
+        try:
+            if status == "downloadable":
+                plan.notices.append(f"{corpus} will be downloaded.")
+                dataset = _stand_in(corpus, design.tasks[0], params.max_posts)
+            else:
+                dataset = design.load(params, corpus, design.tasks)
+            splits[dataset.name] = split = design.split(params, dataset)
+        except InputError as error:
+            plan.problems.append(str(error))
+        else:
+            datasets[dataset.name] = dataset
+            plan.notices += [f"{dataset.name}: {note}" for note in (*dataset.notes, *split.notes)]
+    return datasets, splits
+
+
+def _stand_in(corpus: str, task: str, max_posts: int | None) -> Dataset:
+    """The bundled sample, repeated to the size of a corpus that is yet to be downloaded."""
+    sample, size = load_dataset(SAMPLE_FOR_TASK[task], [task]), CATALOGUE[corpus].size or 0
+    posts = [
+        replace(post, id=str(number), text=f"{post.text} {number}", group=None, author=None, split=None)
+        for number, post in zip(range(min(size, max_posts or size)), cycle(sample.posts), strict=False)
     ]
+    return replace(sample, name=corpus, posts=posts, source=CATALOGUE[corpus], notes=())

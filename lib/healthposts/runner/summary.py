@@ -35,7 +35,7 @@ def _overview(results: Sequence[Record]) -> list[str]:
     """The studies with a count of their verdicts, and each `best` beside the highest published figure."""
     contents, best = [], []
     for result in results:
-        name, verdicts = STUDIES[result["study"]].notebook, Counter(each["verdict"] for each in result["claims"])
+        name, verdicts = STUDIES[result["study"]], Counter(each["verdict"] for each in result["claims"])
         counts = ", ".join(f"{count} {_plain(verdict)}" for verdict, count in verdicts.most_common())
         contents.append(f"- [`{name}`](#{name})" + (f". Verdicts: {counts}." if counts else ""))
         best += [
@@ -55,7 +55,7 @@ def _rule(row: Record) -> str:
 def _section(result: Record) -> list[str]:
     study, environment = result["study"], result["environment"]
     parts = [
-        f"## `{STUDIES[study].notebook}`",
+        f"## `{STUDIES[study]}`",
         f"[The executed notebook]({study}/{NOTEBOOK_FILE}) · [result.json]({study}/{RESULT_FILE}) · "
         f"profile {_plain(result['profile'])} · {_plain(environment['hardware'])}",
         f'<img src="{study}/{HEADLINE_FILE}" width="720" alt="{_attribute(result["headline"])}">',

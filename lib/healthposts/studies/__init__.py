@@ -1,13 +1,21 @@
-"""A folder for each notebook, with what only it needs."""
+"""A folder for each notebook, with what only it needs. Its design.py lists its methods."""
 
-from healthposts.studies.adr_detection.params import AdrDetection
-from healthposts.studies.adr_extraction.params import AdrExtraction
-from healthposts.studies.flu_ve.params import FluVe
-from healthposts.studies.llm_augmentation.params import LlmAugmentation
-from healthposts.studies.redose_ner.params import RedoseNer
-from healthposts.studies.your_posts.params import YourPosts
+from importlib import import_module
+from typing import Any
 
+from healthposts.experiment.design import Design
+
+# Each study's name, and its notebook's.
 STUDIES = {
-    study.notebook.partition("_")[2]: study
-    for study in (AdrDetection, AdrExtraction, RedoseNer, FluVe, LlmAugmentation, YourPosts)
+    "adr_detection": "01_adr_detection",
+    "adr_extraction": "02_adr_extraction",
+    "redose_ner": "03_redose_ner",
+    "flu_ve": "04_flu_ve",
+    "llm_augmentation": "05_llm_augmentation",
+    "your_posts": "06_your_posts",
 }
+
+
+def design_of(study: str) -> Design[Any]:
+    design: Design[Any] = import_module(f"{__name__}.{study}.design").DESIGN
+    return design

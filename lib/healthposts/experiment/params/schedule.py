@@ -1,7 +1,5 @@
 """Training settings for one model that differ from its study's."""
 
-from typing import Any
-
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
 
 
@@ -14,10 +12,6 @@ class OwnSchedule(BaseModel):
     min_steps: NonNegativeInt | None = None
     learning_rate: PositiveFloat | None = None
     batch_size: PositiveInt | None = None
-
-    @property
-    def changes(self) -> dict[str, Any]:
-        return self.model_dump(include=set(OwnSchedule.model_fields), exclude_none=True)
 
 
 class ScheduledModel(OwnSchedule):

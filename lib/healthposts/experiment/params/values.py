@@ -1,6 +1,7 @@
 """Reading parameter values as people type them, and saying what is wrong with them."""
 
 import ast
+import json
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 
 import yaml
 from pydantic import ValidationError
+
+from healthposts.errors import InputError
 
 
 def as_typed(value: Any) -> Any:
@@ -50,11 +53,28 @@ def explain(error: ValidationError) -> str:
     return "\n".join(lines.values())
 
 
-def names_set_in_notebook(namespace: Mapping[str, Any]) -> set[str]:
-    """The names assigned in the latest parameters cell: the one that papermill injected, or else the notebook's own."""
+def notebook_defaults(notebook: Path) -> dict[str, Any]:
+    """The values in a notebook's parameters cell."""
+    cells = json.loads(notebook.read_bytes())["cells"]
+    source = next("".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", ()))
+    try:
+        return {name: ast.literal_eval(value) for name, value in _assignments(source).items()}
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"The parameters cell of {notebook} must hold plain values, such as 5 or [1, 2].") from error
+
+
+def values_in_notebook(namespace: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:
+    """The parameters among a notebook's `globals()`, and any other name that its latest parameters cell sets.
+
+    That cell is the one that papermill injected, if any. papermill itself lets a misspelt name through.
+    """
     cell = next((cell for cell in reversed(namespace.get("In", [])) if cell.startswith("# Parameters")), "")
-    assignments = (statement for statement in ast.parse(cell).body if isinstance(statement, ast.Assign))
-    return {ast.unparse(target) for assignment in assignments for target in assignment.targets}
+    return {name: namespace[name] for name in (*known, *_assignments(cell)) if name in namespace}
+
+
+def _assignments(source: str) -> dict[str, ast.expr]:
+    statements = (statement for statement in ast.parse(source).body if isinstance(statement, ast.Assign))
+    return {ast.unparse(target): statement.value for statement in statements for target in statement.targets}
 
 
 def _is_path(text: str) -> bool:
