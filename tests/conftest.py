@@ -9,7 +9,7 @@ from hypothesis import settings
 from running import run_all
 
 from healthposts.llm.server import revision
-from healthposts.runner.pages import write_index
+from healthposts.runner.pages import write_site
 
 settings.register_profile("quick", max_examples=50, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -61,7 +61,7 @@ def demo(tmp_path_factory):
                 run_all(own, study, cache=folder / "cache")
                 (own / "runs/demo" / study).rename(out / study)
                 with FileLock(folder / "index.lock"):
-                    write_index(out, {})
+                    write_site(out, {})
 
     def having_run(*studies):
         for wait, study in product((0, -1), studies):

@@ -27,6 +27,8 @@ def test_a_wheel_runs_its_own_notebooks_from_any_folder(tmp_path):
     command = [sys.executable, "-c", script, "run", "llm_augmentation", "-p", "methods", "svm"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package.parent)}, check=True)
     executed = (tmp_path / "runs/demo/llm_augmentation/notebook.ipynb").read_text(encoding="utf-8")
+    manual = {path.stem for path in (tmp_path / "runs/demo/manual").rglob("*.html")}
+    assert manual == {"index", *(path.stem for path in ROOT.glob("docs/**/*.md"))}
     assert re.search(r'"input_path": ".*site.+healthposts.+packaged', executed)
 
 
@@ -59,7 +61,7 @@ def test_an_install_on_an_intel_mac_stops_with_its_cause(monkeypatch):
     monkeypatch.setattr(platform, "machine", lambda: "x86_64")
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(SystemExit, match="no build for Intel Macs"):
-        runpy.run_path(str(ROOT / "hatch_build.py"))["RequireTorchBuild"].initialize(None, "editable", {})
+        runpy.run_path(str(ROOT / "hatch_build.py"))["BuildHook"].initialize(None, "editable", {})
 
 
 def test_every_dependency_has_a_tested_version():

@@ -12,7 +12,7 @@ from healthposts.experiment.fits import fit_fold
 from healthposts.experiment.outputs import RESULT_FORMAT
 from healthposts.methods import Lexicon, Svm
 from healthposts.runner.allowed import allowed_result
-from healthposts.runner.summary import summary_page
+from healthposts.runner.readme import summary_page
 from healthposts.storage import cache_folder, read_record
 from healthposts.studies.adr_detection.params import AdrDetection
 from healthposts.studies.adr_extraction.params import AdrExtraction

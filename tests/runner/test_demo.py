@@ -86,7 +86,7 @@ def test_the_page_is_clean_described_and_needs_no_network(folder, study):
 
 def test_the_index_links_only_to_files_that_exist(folder):
     links = re.findall(r'(?:href|src)="([^":]+)"', (folder / "runs/demo/index.html").read_text(encoding="utf-8"))
-    assert len(links) == 3 * len(STUDIES)
+    assert {f"{study}/notebook.html" for study in STUDIES} <= set(links)
     assert all((folder / "runs/demo" / link).is_file() for link in links)
 
 

@@ -1,3 +1,4 @@
+import base64
 import json
 import re
 import shutil
@@ -6,6 +7,7 @@ from dataclasses import replace
 import nbformat
 import pytest
 from running import ROOT
+from selectolax.lexbor import LexborHTMLParser
 
 from healthposts import InputError, Post, Span, epi, report
 from healthposts.data.quoting import first_quoted
@@ -14,8 +16,10 @@ from healthposts.experiment.outputs import RESULT_FORMAT
 from healthposts.methods import SameLabel
 from healthposts.report.quotes import highlight
 from healthposts.runner.cli import main
+from healthposts.runner.pages import Site
 from healthposts.runner.publish import publish
-from healthposts.runner.summary import summary_page
+from healthposts.runner.readme import summary_page
+from healthposts.runner.summary import plain
 from healthposts.storage import read_record
 from healthposts.studies import STUDIES
 from healthposts.studies.adr_detection.params import AdrDetection
@@ -51,7 +55,7 @@ def test_the_demo_is_published_whole_and_names_no_folder_of_this_machine(demo, t
         nbformat.validate(nbformat.read(tmp_path / study / "notebook.ipynb", 4))
         result = read_record(tmp_path / study / "result.json", RESULT_FORMAT)
         assert result["scores"] == read_record(folder / "runs/demo" / study / "result.json", RESULT_FORMAT)["scores"]
-        assert all(claim["claim"] in page for claim in result["claims"])
+        assert all(plain(claim["claim"]) in page for claim in result["claims"])
         text = (tmp_path / study / "notebook.ipynb").read_text(encoding="utf-8")
         assert str(folder) not in text and str(ROOT) not in text
         assert text.count("# Parameters\\n") - text.count("## Parameters\\n") == 1
@@ -71,17 +75,27 @@ def test_a_run_that_quotes_a_post_is_refused_and_nothing_is_written(demo, tmp_pa
     assert not (tmp_path / "book").exists()
 
 
-def test_someone_elses_readme_is_never_replaced(tmp_path):
-    (tmp_path / "README.md").write_text("Mine", encoding="utf-8")
+@pytest.mark.parametrize("name", ["README.md", "index.html", "manual/running.html"])
+def test_someone_elses_page_is_never_replaced(tmp_path, name):
+    (tmp_path / "manual").mkdir()
+    (tmp_path / name).write_text("Mine", encoding="utf-8")
     with pytest.raises(InputError, match="Choose another folder"):
         publish(tmp_path / "run", tmp_path)
 
 
-def test_the_committed_results_are_small_and_their_summary_is_current():
-    book = ROOT / "results"
-    results = [read_record(path, RESULT_FORMAT) for study in STUDIES if (path := book / study / "result.json").exists()]
-    assert (book / "README.md").read_text(encoding="utf-8") == summary_page(results)
+def test_the_committed_results_are_small_and_their_pages_are_current():
+    site, stale = Site(book := ROOT / "results"), "run: healthposts pages results"
+    summary = summary_page([each.result for each in site.studies.values()])
+    assert (book / "README.md").read_text(encoding="utf-8") == summary, stale
+    # By their words and style sheet, which the versions of Pygments and of the image library leave alone.
+    written = {path.relative_to(book).as_posix(): path.read_text(encoding="utf-8") for path in book.rglob("*.html")}
+    old, new = ({name: words(page) for name, page in pages} for pages in (written.items(), site.pages({})))
+    assert [name for name in old | new if old.get(name) != new.get(name)] == [], stale
     assert sum(path.stat().st_size for path in book.rglob("*")) < 10_000_000
+
+
+def words(page):
+    return LexborHTMLParser(page).root.text()
 
 
 def shown(view):
@@ -112,6 +126,7 @@ def own_run(tmp_path, monkeypatch):
         nbformat.v4.new_output("display_data", {"text/html": "<table>secret</table>"}),
     ]
     cells = [
+        nbformat.v4.new_markdown_cell("A summary of the secret folder", metadata={"tags": ["summary"]}),
         nbformat.v4.new_code_cell(f"corpora = {params.corpora}", metadata={"tags": ["injected-parameters"]}),
         nbformat.v4.new_code_cell("report.corpora(study)", outputs=outputs, metadata={"host": "secret"}),
     ]
@@ -121,10 +136,32 @@ def own_run(tmp_path, monkeypatch):
 
 def test_no_cell_path_server_or_stray_output_is_published(own_run, tmp_path):
     publish(own_run, tmp_path / "book")
-    assert not [path for path in (tmp_path / "book").rglob("*.*") if b"secret" in path.read_bytes().lower()]
+    files = [path for path in (tmp_path / "book").rglob("*.*") if "manual" not in path.parts[-3:]]
+    page = (tmp_path / "book/adr_detection/notebook.html").read_text(encoding="utf-8")
+    download = base64.b64decode(re.search(r'ipynb\+json;base64,([^"]+)', page)[1])
+    assert not [path for path in files if b"secret" in path.read_bytes().lower()] and b"secret" not in download.lower()
     notebook = (tmp_path / "book/adr_detection/notebook.ipynb").read_text(encoding="utf-8")
     kept = ("cannot be read: 40.", "Skipped cadec", "mine.csv", "openai:big", "owner/model", "hf:llm")
     assert [part for part in kept if part not in notebook] == []
+
+
+def test_the_summary_cannot_vouch_for_a_quoted_post(own_run, tmp_path):
+    with (own_run.parent / "mine.csv").open("a", encoding="utf-8") as file:
+        file.write(f'7,"{PRIVATE}",Yes,2024-01-01\n')
+    result = read_record(own_run / "adr_detection/result.json", RESULT_FORMAT) | {"findings": {"summary": [PRIVATE]}}
+    (own_run / "adr_detection/result.json").write_text(json.dumps(result), encoding="utf-8")
+    with pytest.raises(InputError, match="quotes post 7"):
+        publish(own_run, tmp_path / "book")
+
+
+def test_a_published_site_is_open_to_a_web_server_and_loses_only_its_own_old_pages(own_run, tmp_path):
+    publish(own_run, book := tmp_path / "book")
+    shutil.copy(book / "manual/running.html", book / "manual/gone.html")
+    (book / "manual/mine.html").write_text("Mine", encoding="utf-8")
+    assert main(["pages", str(book)]) == 0
+    assert not (book / "manual/gone.html").exists()
+    assert {path.stat().st_mode for path in book.rglob("*.*")} == {(book / "manual/mine.html").stat().st_mode}
+    assert main(["pages", str(tmp_path / "nothing")]) == 2
 
 
 def test_real_posts_that_an_earlier_release_ran_on_are_not_published(own_run, tmp_path):

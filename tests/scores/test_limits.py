@@ -12,7 +12,7 @@ from healthposts import Post, Prediction, Span, report, score_labels, score_span
 from healthposts.data.splits import Fold, Split
 from healthposts.experiment import Study
 from healthposts.methods import SameLabel, Svm
-from healthposts.runner.summary import summary_page
+from healthposts.runner.readme import summary_page
 from healthposts.scores import paired_test
 from healthposts.studies.adr_detection.params import AdrDetection
 from healthposts.studies.redose_ner.span_errors import _overlapping, outcomes

@@ -8,11 +8,12 @@ from nbformat import v4
 from papermill.translators import translate_parameters
 
 from healthposts.report.markup import HTML_OPENING
+from healthposts.runner.finishing import INJECTED, PARAMETERS, fill_summary, fold, tags_of
 from healthposts.studies import design_of
 
 RESULT_KEYS = (
     *("format", "study", "profile", "params", "withheld", "seconds", "environment", "headline"),
-    *("samples", "skipped", "scores", "costs", "claims", "findings"),
+    *("samples", "skipped", "scores", "costs", "claims", "findings", "methods", "paper_method"),
 )
 ENVIRONMENT_KEYS = ("commit", "packages", "hardware", "models", "precisions", "data_sha256")
 # Of a model on a server, neither its address nor its key's variable.
@@ -28,19 +29,22 @@ def allowed_result(result: Mapping[str, Any]) -> dict[str, Any]:
     return _only(result, RESULT_KEYS) | {"params": _setting(params), "environment": _setting(environment)}
 
 
-def allowed_notebook(notebook: Any, params: Mapping[str, Any]) -> Any:
-    """Its prose, its code with `params` as the injected cell, and the tables and figures that `report` made."""
+def allowed_notebook(notebook: Any, result: Mapping[str, Any]) -> Any:
+    """Its prose and code, and the tables and figures that `report` made. The allowed `result` supplies the rest."""
     cells = []
     for cell in notebook.cells:
         kept = {"id": cell.id, "metadata": _only(cell.metadata, ["tags"])}
         if cell.cell_type == "markdown":
             cells.append(v4.new_markdown_cell(cell.source, **kept))
-        elif cell.cell_type == "code":
-            injected = "injected-parameters" in cell.metadata.get("tags", [])
-            source = translate_parameters("python3", "python", params) if injected else cell.source
+        elif cell.cell_type == "code" and PARAMETERS not in tags_of(cell):
+            injected = INJECTED in tags_of(cell)
+            source = translate_parameters("python3", "python", result["params"]) if injected else cell.source
             outputs = [_output(output) for output in cell.outputs if _is_from_report(output)]
             cells.append(v4.new_code_cell(source, execution_count=cell.execution_count, outputs=outputs, **kept))
-    return v4.new_notebook(cells=cells, metadata=_only(notebook.metadata, NOTEBOOK_METADATA))
+    allowed = v4.new_notebook(cells=cells, metadata=_only(notebook.metadata, NOTEBOOK_METADATA))
+    fill_summary(allowed, result)
+    fold(allowed)
+    return allowed
 
 
 def _is_from_report(output: Any) -> bool:

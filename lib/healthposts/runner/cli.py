@@ -37,6 +37,12 @@ def main(arguments: Sequence[str] | None = None, checkout: Path | None = None) -
             studies = publish(options.run.expanduser(), options.book.expanduser())
             print(printable(f"Published in {options.book}: {', '.join(studies)}"))
             return 0
+        if options.command == "pages":
+            from healthposts.runner.publish import rewrite_pages
+
+            rewrite_pages(options.folder.expanduser())
+            print(printable(f"Open {options.folder / 'index.html'}"))
+            return 0
         from healthposts.runner.run import download_command, run_command
 
         return (download_command if options.command == "download" else run_command)(options, checkout)
@@ -60,6 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_download(commands)
     add_label(commands)
     _add_publish(commands)
+    _add_pages(commands)
     _add_cache(commands)
     return parser
 
@@ -96,10 +103,19 @@ def _add_publish(commands: Any) -> None:
     publish = commands.add_parser(
         "publish",
         help="copy a run's notebooks and results to a folder for others to read",
-        description="Copy each finished study, and write a summary page. It refuses if a real post is quoted.",
+        description="Copy each finished study, and write its site. It refuses if a real post is quoted.",
     )
     publish.add_argument("run", type=Path, metavar="RUN", help="the folder that a run wrote, such as runs/cpu")
     publish.add_argument("book", type=Path, metavar="FOLDER", help="where to publish, such as results")
+
+
+def _add_pages(commands: Any) -> None:
+    pages = commands.add_parser(
+        "pages",
+        help="write a folder's pages again, without running anything",
+        description="Write the index, the studies' pages and the manual again, from the notebooks and results there.",
+    )
+    pages.add_argument("folder", type=Path, metavar="FOLDER", help="a folder that `run` or `publish` wrote")
 
 
 def _add_cache(commands: Any) -> None:

@@ -1,6 +1,5 @@
 """`healthposts run`: check every study's parameters, then execute the notebooks one after another."""
 
-import shutil
 import sys
 import time
 from argparse import Namespace
@@ -76,7 +75,7 @@ def read_studies(profile: Path, names: Sequence[str], overrides: Mapping[str, st
 
 
 def _run_studies(notebooks: Path, studies: Mapping[str, Params], plans: Mapping[str, Plan], out: Path) -> int:
-    from healthposts.runner.pages import write_index
+    from healthposts.runner.pages import write_site
 
     failures = {}
     for study, params in studies.items():
@@ -94,7 +93,7 @@ def _run_studies(notebooks: Path, studies: Mapping[str, Params], plans: Mapping[
             print(f"{study}: FAILED", *printable(failure).splitlines(), sep="\n  ", file=sys.stderr)
         else:
             print(f"{study}: done in {time.perf_counter() - started:.0f} s")
-        write_index(out, failures)
+        write_site(out, failures)
     print(printable(f"Open {out / 'index.html'}"))
     return 1 if failures else 0
 
@@ -102,16 +101,14 @@ def _run_studies(notebooks: Path, studies: Mapping[str, Params], plans: Mapping[
 def _run_study(notebook: Path, params: Params, folder: Path) -> str | None:
     """Execute a notebook, and replace the study's earlier files if it finishes. Otherwise return why it did not."""
     from healthposts.runner.execute import NOTEBOOK_FILE, UNFINISHED_FILE, execute
-    from healthposts.runner.pages import UNFINISHED_PAGE, write_page
+    from healthposts.runner.pages import UNFINISHED_PAGE, write_finished
 
     output = folder / (UNFINISHED_FILE if (folder / RESULT_FILE).is_file() else NOTEBOOK_FILE)
     with drafting(folder) as draft:
         if failure := execute(notebook, params, output):
             (draft / RESULT_FILE).unlink(missing_ok=True)
-            write_page(output)
             return failure
-        shutil.copy(output, draft / NOTEBOOK_FILE)
-        write_page(draft / NOTEBOOK_FILE)
+        write_finished(output, draft)
     for name in (UNFINISHED_FILE, UNFINISHED_PAGE):
         (folder / name).unlink(missing_ok=True)
     return None

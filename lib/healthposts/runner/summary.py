@@ -1,109 +1,204 @@
-"""The first page of a published run, in Markdown, made from its result files alone."""
+"""What a study found, in Markdown, made from its result.json alone. It opens the notebook and its page."""
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from healthposts.data import CATALOGUE
-from healthposts.experiment.outputs import HEADLINE_FILE, RESULT_FILE
-from healthposts.experiment.published import published_figures
+from healthposts.experiment.published import Figure, published_figures
 from healthposts.experiment.rows import stands_beside
-from healthposts.runner.execute import NOTEBOOK_FILE
 from healthposts.scores import interval_text
-from healthposts.studies import STUDIES
 
 Record = Mapping[str, Any]
 
-MARK = "<!-- Written by healthposts publish. -->"
-OPENING = """# Results
-
-Scores are F1 on test posts, with a 95% interval. A published figure is not our measurement, and was made with other
-models and splits. A verdict holds only for the corpus and models that it names: a small model cannot refute a paper.
-
-† marks a corpus that you must obtain from its owners. Those named `sample_` are model-written, and scores on them show
-only that the code runs."""
+TRIVIAL = ("always_yes", "majority", "lexicon", "whole_post")
+VERDICTS = ("supported", "contradicted", "inconclusive", "not tested")
+MIXED = "mixed"
+SAMPLE = "The bundled sample is model-written: scores on it show that the code runs, and no more."
+SUBSETS = {"llm_posts": "", "positives": " that hold a reaction", "without DOSE": ", doses aside"}
 
 
-def summary_page(results: Sequence[Record]) -> str:
-    sections = [part for result in results for part in _section(result)]
-    return "\n\n".join([f"{MARK}\n{OPENING}", *_overview(results), *sections]) + "\n"
+def opening_summary(result: Record) -> str:
+    parts = [*map(plain, findings(result)), *_paper(result), *_ours(result), *_verdicts(result)]
+    return "\n\n".join(["## Summary", *parts])
 
 
-def _overview(results: Sequence[Record]) -> list[str]:
-    """The studies with a count of their verdicts, and each `best` beside the highest published figure."""
-    contents, best = [], []
-    for result in results:
-        name, verdicts = STUDIES[result["study"]], Counter(each["verdict"] for each in result["claims"])
-        counts = ", ".join(f"{count} {_plain(verdict)}" for verdict, count in verdicts.most_common())
-        contents.append(f"- [`{name}`](#{name})" + (f". Verdicts: {counts}." if counts else ""))
-        best += [
-            (_corpus(row["corpus"]), _rule(row), _score(row), f"{figure.value:.3f}: {figure.method}")
-            for figure in published_figures(result["study"])
-            for row in result["scores"]
-            if row["method"] == "best" and row["published"] is not None and stands_beside(figure, row)
-        ]
-    table = _table(("Corpus", "Score", "Our best, chosen on development posts", "Highest published"), best)
-    return ["\n".join(contents), *([table] if best else [])]
+def in_brief(result: Record) -> list[str]:
+    """The same in a few sentences of plain text, for a list of studies."""
+    sentences = findings(result)
+    if rows := _headline_rows(result):
+        scores = "; ".join(f"{role.lower()} {row['value']:.3f}" for role, row in rows)
+        sentences.append(f"We measured {_scope(rows[0][1])}: {scores}.")
+        figure = next((each for each in _papers_figures(result) if is_beside(each, rows[0][1])), None)
+        if figure:
+            sentences.append(f"The paper reports {figure.value:.3f} for {figure.method}, with other models and splits.")
+    if claims := by_claim(result):
+        counts = Counter(_overall(tests) for tests in claims.values())
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in (*VERDICTS, MIXED) if counts[verdict])
+        sentences.append(f"Verdicts on the claims: {tally}.")
+    return sentences
 
 
-def _rule(row: Record) -> str:
-    return ", ".join(filter(None, (row["metric"], row.get("subset"))))
+def findings(result: Record) -> list[str]:
+    return list(result["findings"].get("summary", []))
 
 
-def _section(result: Record) -> list[str]:
-    study, environment = result["study"], result["environment"]
-    parts = [
-        f"## `{STUDIES[study]}`",
-        f"[The executed notebook]({study}/{NOTEBOOK_FILE}) · [result.json]({study}/{RESULT_FILE}) · "
-        f"profile {_plain(result['profile'])} · {_plain(environment['hardware'])}",
-        f'<img src="{study}/{HEADLINE_FILE}" width="720" alt="{_attribute(result["headline"])}">',
-    ]
-    pooled = [row for row in result["scores"] if row["metric"].endswith("f1") and "label" not in row]
-    scores = [
-        (_corpus(row["corpus"]), row["method"], row["metric"], row.get("subset", "all"), f"{row['n']:,}", _score(row))
-        for row in pooled
-    ]
-    if scores:
-        table = _table(("Corpus", "Method", "Score", "Test posts", "n", "Ours"), scores)
-        parts.append(f"<details><summary>All {len(scores)} scores</summary>\n\n{table}\n\n</details>")
-    if result["claims"]:
-        claims = [(each["claim"], each["verdict"], each["evidence"]) for each in result["claims"]]
-        parts += ["### Claims", _table(("Claim", "Verdict", "Evidence"), claims)]
-    return parts + _beside_the_paper(result)
+def by_claim(result: Record) -> dict[str, list[Record]]:
+    """Each claim once, with its tests: one for each corpus and model."""
+    claims: dict[str, list[Record]] = {}
+    for test in result["claims"]:
+        if test not in (tests := claims.setdefault(test["claim"], [])):
+            tests.append(test)
+    return claims
 
 
-def _beside_the_paper(result: Record) -> list[str]:
-    if not (figures := published_figures(result["study"])):
-        return []
-    comparable, rows = [row for row in result["scores"] if row["published"] is not None], []
-    for figure in figures:
-        ours = [f"{_score(row)}: {row['method']}, n = {row['n']:,}" for row in comparable if stands_beside(figure, row)]
-        score = ", ".join(filter(None, (figure.metric, figure.label, figure.subset)))
-        rows.append((_corpus(figure.corpus), figure.method, score, f"{figure.value:.3f}", "; ".join(ours) or "none"))
-    differences = dict.fromkeys(f"- {each.corpus} ({each.source}): {each.differences}" for each in figures)
-    table = _table(("Corpus", "Published method", "Score", "Published", "Ours, on the same corpus"), rows)
-    return ["### Beside the paper", table, "\n".join(differences)]
+def verdict_text(result: Record, tests: Sequence[Record]) -> str:
+    """Such as "supported on cadec; inconclusive on twimed". A test that could not be made is left to the evidence."""
+    parts = []
+    for verdict in VERDICTS[:-1]:
+        if evidence := " ".join(test["evidence"] for test in tests if test["verdict"] == verdict):
+            named = [name for name in corpora_of(result) if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", evidence)]
+            parts.append(f"{verdict} on {', '.join(named)}" if named else verdict)
+    return "; ".join(parts) or VERDICTS[-1]
 
 
-def _corpus(name: str) -> str:
-    source = CATALOGUE.get(name)
-    return f"{name}†" if source and not (source.sample or (source.url and not source.needs)) else name
+def corpora_of(result: Record) -> list[str]:
+    return list(result["environment"].get("data_sha256", []))
 
 
-def _score(row: Record) -> str:
+def method_title(result: Record, name: str) -> str:
+    """Results from before methods had titles keep their code names."""
+    family, _, variant = name.partition("@")
+    titles = {key: each["title"] for key, each in result.get("methods", {}).items()}
+    if name in titles or family not in titles:
+        return str(titles.get(name, name))
+    return f"{titles[family]} ({variant})"
+
+
+def metric_name(metric: str) -> str:
+    return metric.replace("_", " ").replace("f1", "F1").replace("cocos", "CoCoS")
+
+
+def score_text(row: Record) -> str:
     return f"{row['value']:.3f} ({interval_text(row['low'], row['high'])})"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(map(_plain, row))} |" for row in (header, ["---"] * len(header), *rows))
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Its cells are Markdown already."""
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, [":--"] * len(header), *rows))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """A user's file name stays text."""
-    return re.sub(r"[\\`*<\[|$]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*<\[|$~]|&(?=#?\w+;)|(?<![^\W_])_|^[#>+-]", r"\\\g<0>", " ".join(text.split()))
 
 
-def _attribute(text: str) -> str:
-    return html.escape(" ".join(text.split()))
+def _paper(result: Record) -> list[str]:
+    reported = [
+        f"{metric_name(each.metric)} {each.value:.3f} for {each.method} on {each.corpus}"
+        + (f" ({each.label})" if each.label else "")
+        for each in _papers_figures(result)
+    ]
+    return [f"**The paper** reports {plain(', and '.join(reported))}."] if reported else []
+
+
+def _papers_figures(result: Record) -> list[Figure]:
+    """For each of the paper's own methods, the figure that one of our scores stands beside, or else the first."""
+    rows, chosen = _f1_rows(result), []
+    for method in result.get("paper_method", []):
+        figures = [each for each in published_figures(result["study"]) if each.ours == method]
+        chosen += ([each for row in rows for each in figures if is_beside(each, row)] or figures)[:1]
+    return chosen
+
+
+def is_beside(figure: Figure, row: Record) -> bool:
+    return row["published"] is not None and stands_beside(figure, dict(row))
+
+
+def _ours(result: Record) -> list[str]:
+    if not (rows := _headline_rows(result)):
+        return []
+    first = rows[0][1]
+    cells = [(role, plain(_with_model(result, row)), score_text(row)) for role, row in rows]
+    parts = [
+        f"**This run** measured {plain(_scope(first))}.",
+        table(("Role", "Method", f"{metric_name(first['metric'])} (95% interval)"), cells),
+    ]
+    beside = [each for each in _papers_figures(result) if any(is_beside(each, row) for _, row in rows)]
+    if first["corpus"] in result["samples"]:
+        parts.append(f"{SAMPLE} They cannot be set against a paper's.")
+    elif beside:
+        parts.append(f"*How the two differ.* {plain(beside[0].differences)}")
+    elif _papers_figures(result):
+        parts.append("The paper's figures are for other posts, so ours cannot be set against them.")
+    return parts
+
+
+def _f1_rows(result: Record) -> list[Record]:
+    """Real corpora first, then the scores that a paper's stand beside, then those over all labels."""
+    rows = [row for row in result["scores"] if row["metric"].endswith("f1")]
+    return sorted(rows, key=lambda row: (row["corpus"] in result["samples"], row["published"] is None, "label" in row))
+
+
+def _headline_rows(result: Record) -> list[tuple[str, Record]]:
+    """The paper's methods, our best and the strongest trivial baseline, all on the same posts by the same metric."""
+    rows, papers = _f1_rows(result), result.get("paper_method", [])
+    leading = [row for row in rows if _family(row) in papers] or [row for row in rows if row["method"] == "best"]
+    if not (anchor := next(iter(leading or rows), None)):
+        return []
+    scope = ("corpus", "metric", "label", "subset")
+    peers = [row for row in rows if all(row.get(key) == anchor.get(key) for key in scope)]
+    peers.sort(key=lambda row: -row["value"])
+    chosen = [("The paper's method", row) for method in papers for row in peers if _family(row) == method]
+    rivals = [row for row in peers if _family(row) not in TRIVIAL]
+    if best := [row for row in rivals if row["method"] == "best"]:
+        chosen.append(("Our best", best[0]))
+    elif rivals:
+        # Nothing was chosen on development posts, and the highest of several test scores flatters.
+        chosen.append(("Highest test score" if len(rivals) > 1 else "Our method", rivals[0]))
+    return chosen + [("Trivial baseline", row) for row in peers if _family(row) in TRIVIAL][:1]
+
+
+def _family(row: Record) -> str:
+    return str(row["method"].partition("@")[0])
+
+
+def _scope(row: Record) -> str:
+    subsets = (row.get("subset") or "llm_posts").split(" of ")
+    which = "".join(SUBSETS.get(subset, f" ({subset})") for subset in subsets)
+    label = f" for {row['label']}" if "label" in row else ""
+    return f"{metric_name(row['metric'])}{label} on {row['n']:,} test posts of {row['corpus']}{which}"
+
+
+def _with_model(result: Record, row: Record) -> str:
+    models = {each["method"]: each["model"] for each in result["costs"] if each["corpus"] == row["corpus"]}
+    names = []
+    for name in dict.fromkeys(row.get("chosen", [row["method"]])):
+        title, model = method_title(result, name), models.get(name)
+        names.append(f"{title} ({model})" if model and model not in title else title)
+    return " or ".join(names) + (", chosen on development posts" if "chosen" in row else "")
+
+
+def _verdicts(result: Record) -> list[str]:
+    claims = {claim: verdict_text(result, tests) for claim, tests in by_claim(result).items()}
+    tested = [
+        (plain(claim), re.sub(r"(^|(?<=; ))(supported|contradicted)", r"**\2**", plain(verdict)))
+        for claim, verdict in claims.items()
+        if verdict != VERDICTS[-1]
+    ]
+    untested = [f"- {plain(claim)}" for claim, verdict in claims.items() if verdict == VERDICTS[-1]]
+    parts = []
+    if tested:
+        parts += [
+            "**The verdicts** hold for this run's corpora and models: a small model cannot refute a paper.",
+            table(("Claim", "Verdict"), tested),
+        ]
+    if untested:
+        heading = f"Not tested in this run: {len(untested)} of {len(claims)} claims"
+        parts += [f"<details><summary>{heading}</summary>", "\n".join(untested), "</details>"]
+    return parts
+
+
+def _overall(tests: Sequence[Record]) -> str:
+    verdicts = {test["verdict"] for test in tests} - {VERDICTS[-1]}
+    return MIXED if len(verdicts) > 1 else next(iter(verdicts), VERDICTS[-1])
