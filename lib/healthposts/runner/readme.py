@@ -75,7 +75,7 @@ def _scores(result: Record) -> list[str]:
             _corpus(row["corpus"]),
             method_title(result, row["method"]),
             metric_name(row["metric"]),
-            row.get("subset", "all"),
+            row.get("subset") or "all",
             f"{row['n']:,}",
             score_text(row),
         )
