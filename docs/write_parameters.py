@@ -5,10 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from healthposts.experiment.params import Params
-from healthposts.studies import STUDIES
+from healthposts.studies import STUDIES, design_of
 
 PAGE = Path(__file__).with_name("parameters.md")
-OPENING = """<!-- Written by write_parameters.py. Edit the definitions in lib/healthposts/params/. -->
+OPENING = """<!-- Written by write_parameters.py. Edit each study's params.py and its notebook's parameters cell. -->
 # Parameters
 
 Set one with `-p NAME VALUE`, in a profile's file under `params/`, or in a notebook's parameters cell. A misspelt name
@@ -31,9 +31,9 @@ LONGEST_DEFAULT = 80
 def page() -> str:
     # For each name and meaning, the studies that have each default.
     uses: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for number, model in enumerate(STUDIES.values(), 1):
-        for name, value in model().record().items():
-            uses[name, _meaning(model, name)][_shown(value)].append(number)
+    for number, design in enumerate(map(design_of, STUDIES), 1):
+        for name, value in design.parameters().record().items():
+            uses[name, _meaning(design.params, name)][_shown(value)].append(number)
     rows: dict[int | None, list[str]] = defaultdict(list)
     for (name, meaning), defaults in uses.items():
         first, *others = (number for numbers in defaults.values() for number in numbers)
@@ -43,8 +43,8 @@ def page() -> str:
         ]
         rows[None if others else first].append(f"| `{name}` | {meaning} | {'; '.join(cells)} |")
     lines = [OPENING, HEADER, *rows[None]]
-    for number, (study, model) in enumerate(STUDIES.items(), 1):
-        methods = ", ".join(f"`{name}`" for name in model.trained_methods + model.prompted_methods)
+    for number, study in enumerate(STUDIES, 1):
+        methods = ", ".join(f"`{name}`" for name in design_of(study).arms)
         lines += [f"\n## {number}. `{study}`\n", f"Names for `methods`: {methods}.\n", HEADER, *rows[number]]
     return "\n".join(lines) + "\n"
 
@@ -54,7 +54,7 @@ def _shown(value: object) -> str:
 
 
 def _meaning(model: type[Params], name: str) -> str:
-    """A study that only changes a default does not repeat the description."""
+    """A study that only narrows a type does not repeat the description."""
     fields = (getattr(parent, "model_fields", {}).get(name) for parent in model.mro()[:-2])
     return next(" ".join(field.description.split()) for field in fields if field and field.description)
 

@@ -1,15 +1,20 @@
 import os
+import sys
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock, Timeout
 from hypothesis import settings
-from running import run_all
+from running import demo_cache, run_all
+from toy_studies import LABELS
 
 from healthposts.llm.server import revision
 from healthposts.runner.pages import write_site
+from healthposts.studies import STUDIES
 
 settings.register_profile("quick", max_examples=50, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -18,6 +23,20 @@ os.environ["HEALTHPOSTS_DEVICE"] = "cpu"
 # Small models gain more from a process on each core than from sharing cores.
 if WORKERS := int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 0)):
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.process_cpu_count() // WORKERS)))
+
+
+def pytest_runtest_setup(item):
+    if missing := [name for mark in item.iter_markers("study") for name in mark.args if name not in STUDIES]:
+        pytest.skip(f"needs the study {missing[0]}")
+
+
+@pytest.fixture
+def toy_studies(monkeypatch):
+    """The runner knows these studies too."""
+    for name in ("raises", "dies", "exits", "labels"):
+        design = replace(LABELS, notebook=f"07_{name}")
+        monkeypatch.setitem(STUDIES, name, design.notebook)
+        monkeypatch.setitem(sys.modules, f"healthposts.studies.{name}.design", SimpleNamespace(DESIGN=design))
 
 
 @pytest.fixture(autouse=True)
@@ -58,7 +77,7 @@ def demo(tmp_path_factory):
             if not (out / study).exists():
                 # Two runs may not share an output folder.
                 (own := folder / study).mkdir(exist_ok=True)
-                run_all(own, study, cache=folder / "cache")
+                run_all(own, study, cache=demo_cache(folder))
                 (own / "runs/demo" / study).rename(out / study)
                 with FileLock(folder / "index.lock"):
                     write_site(out, {})

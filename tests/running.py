@@ -11,8 +11,13 @@ from filelock import FileLock
 ROOT = Path(__file__).parents[1]
 
 
+def demo_cache(folder):
+    """Empty at first, unless a developer names one that already holds the demo's fits."""
+    return Path(os.environ.get("HEALTHPOSTS_DEMO_CACHE") or folder / "cache")
+
+
 def run_all(folder, *arguments, cache=None):
-    places = {"HEALTHPOSTS_CACHE": str(cache or folder / "cache"), "HEALTHPOSTS_DATA": str(folder / "no-corpora")}
+    places = {"HEALTHPOSTS_CACHE": str(cache or demo_cache(folder)), "HEALTHPOSTS_DATA": str(folder / "no-corpora")}
     command = [sys.executable, ROOT / "run_all.py", *arguments]
     done = subprocess.run(command, cwd=folder, env=os.environ | places, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr

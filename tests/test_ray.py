@@ -11,14 +11,14 @@ import psutil
 import pytest
 from llm.tiny_models import SMOL
 from scripted_server import ScriptedServer
+from toy_studies import opened
 
 from healthposts import InputError, InputWarning, Post, label_file, load_corpus, load_model
 from healthposts.data.splits import make_split
-from healthposts.experiment import Study, engine
+from healthposts.experiment import engine
 from healthposts.experiment.ray_cluster import connected, on_loopback
 from healthposts.labelling import files, on_ray
 from healthposts.methods import EncoderClassifier, Lexicon, Probe, PromptedClassifier, Svm, TunedLlm
-from healthposts.studies.adr_detection.params import AdrDetection
 
 ray = pytest.importorskip("ray")
 
@@ -83,9 +83,7 @@ def losing_a_worker(cluster, folder):
 
 
 def run_study(methods, **values):
-    params = AdrDetection.checked({"corpora": "sample_adr", **values})
-    study = Study(params)
-    return study.run(methods, {name: params.split(dataset) for name, dataset in study.load().items()})
+    return opened(**values).run(methods)
 
 
 def test_labelling_loses_a_worker_and_no_row(cluster, sample, posts, tmp_path, monkeypatch):

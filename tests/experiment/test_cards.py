@@ -3,19 +3,16 @@ from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
+from toy_studies import opened
 
 from healthposts import InputWarning, load_model
-from healthposts.experiment import Study
 from healthposts.experiment.cards import model_card, write_card
-from healthposts.methods import PromptedClassifier, Svm
-from healthposts.studies.adr_detection.params import AdrDetection
+from healthposts.methods import PromptedClassifier
 
 
 @pytest.fixture
 def run(tmp_path):
-    params = AdrDetection.checked({"corpora": ["sample_adr"], "out_dir": tmp_path / "out", "max_posts": 100})
-    study = Study(params)
-    return study.run({"svm": Svm(costs=[2])}, {name: params.split(each) for name, each in study.load().items()})[0]
+    return opened(out_dir=tmp_path / "out", max_posts=100).run("svm")[0]
 
 
 def test_the_notice_of_the_sample_travels_with_the_model(run, tmp_path):

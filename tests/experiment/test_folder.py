@@ -6,26 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from toy_studies import opened
 
 from healthposts import InputError, load_corpus, load_model, report
 from healthposts.data import CATALOGUE
-from healthposts.experiment import Study
 from healthposts.experiment.best import fall_back_on_sample
 from healthposts.experiment.folder import drafting
 from healthposts.methods import Svm
 from healthposts.runner.cli import main
 from healthposts.storage import cache_folder
-from healthposts.studies.adr_detection import transfer
-from healthposts.studies.adr_detection.params import AdrDetection
-from healthposts.studies.redose_ner.entities import write_annotations
 
 HEADLINE = report.Figure(b"png", "A figure")
 
 
 def study_in(folder, **values):
-    params = AdrDetection.checked({"out_dir": folder, **values})
-    study = Study(params)
-    study.score(study.run({"svm": Svm(costs=[2])}, {name: params.split(each) for name, each in study.load().items()}))
+    study = opened(out_dir=folder, **values)
+    study.score(study.run("svm"))
     return study
 
 
@@ -68,7 +64,6 @@ def test_an_earlier_list_of_authors_goes_and_a_persons_sheet_stays(tmp_path):
 def test_no_other_account_can_read_a_studys_files(tmp_path):
     (out := tmp_path / "out").mkdir(mode=0o755)
     study_in(out).finish(HEADLINE)
-    write_annotations(load_corpus("sample_drugs")[:2], out / "annotations", "mine")
     paths = [cache_folder(), *out.glob("[!.]*"), *out.glob("predictions/*/*"), *out.glob("models/*/*")]
     assert not [path for path in paths if path.stat().st_mode & 0o077]
 
@@ -77,7 +72,7 @@ def test_weights_are_stored_once_and_outlive_the_cache(tmp_path, monkeypatch, ca
     monkeypatch.setattr("healthposts.experiment.weights.LINKED_BYTES", 5_000)
     study = study_in(tmp_path / "out")
     # Another fit with the same vocabulary, as a committee has its members' weights.
-    study.run({"encoder": Svm(costs=[3])}, {"sample_adr": study.params.split(study.datasets["sample_adr"])})
+    study.run({"encoder": Svm(costs=[3])})
     study.finish(HEADLINE)
     copies = list(tmp_path.rglob("vocabulary.json"))
     assert len(copies) == 5 and len({path.stat().st_ino for path in copies}) == 1
@@ -98,12 +93,9 @@ def test_a_model_of_case_reports_is_never_the_best(tmp_path, others):
     for name, sample in (("reports.jsonl", "sample_adr"), ("patients.jsonl", "sample_self_report")):
         rows = (json.dumps({"text": post.text, "label": post.label}) for post in load_corpus(sample)[:100])
         (tmp_path / name).write_text("\n".join(rows), encoding="utf-8")
-    params = AdrDetection.checked({"out_dir": tmp_path, "corpora": [tmp_path / n for n in ["reports.jsonl", *others]]})
-    study = Study(params)
-    splits = {name: params.split(each) for name, each in study.load().items()}
+    study = opened(out_dir=tmp_path, corpora=[tmp_path / name for name in ["reports.jsonl", *others]])
     study.datasets["reports.jsonl"] = replace(study.datasets["reports.jsonl"], source=CATALOGUE["ade"])
-    runs = study.run({"svm": Svm(costs=[2])}, splits)
-    assert transfer.best_across([transfer.Detector(runs[0], ["reports.jsonl"], {}, dev_f1=1)]) is None
+    study.run("svm")
     fall_back_on_sample(study, "svm", Svm(costs=[2]))
     study.finish(HEADLINE)
     (corpus,) = others or ["sample_adr"]

@@ -1,17 +1,13 @@
 from pathlib import Path
 
-import nbformat
 import pytest
 import yaml
+from toy_studies import LABELS
 
 from healthposts import InputError
-from healthposts.experiment import load_dataset
-from healthposts.methods import Lexicon
 from healthposts.runner.cli import PROFILES
 from healthposts.runner.plan import make_plan
-from healthposts.studies import STUDIES
-from healthposts.studies.adr_detection.params import AdrDetection
-from healthposts.studies.your_posts.params import YourPosts
+from healthposts.studies import STUDIES, design_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -21,23 +17,20 @@ def profile_values(profile, study):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_the_parameters_cell_the_model_and_the_demo_file_agree(study):
-    model = STUDIES[study]
-    cells = nbformat.read(ROOT / "notebooks" / f"{model.notebook}.ipynb", as_version=4).cells
-    (cell,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", []))
-    values = {}
-    exec(cell.source, {}, values)
-    assert cell.source.startswith("# Parameters")
-    assert values == model().record() == model.checked(profile_values("demo", study)).record()
-    assert not any(cell.get("outputs") for cell in cells)
+def test_each_default_stands_in_the_parameters_cell_and_nowhere_else(study):
+    design = design_of(study)
+    assert design.notebook == STUDIES[study]
+    assert design.defaults == design.parameters().record()
+    assert all(field.is_required() for field in design.params.model_fields.values())
+    assert profile_values("demo", study) == {"profile": "demo"}
 
 
 @pytest.mark.parametrize("profile", PROFILES)
 @pytest.mark.parametrize("study", STUDIES)
 def test_every_parameter_file_is_valid_and_survives_papermill(profile, study):
-    params = STUDIES[study].checked(profile_values(profile, study))
+    params = design_of(study).parameters(profile_values(profile, study))
     assert params.profile == profile
-    assert STUDIES[study].checked(params.record()) == params
+    assert design_of(study).parameters(params.record()) == params
 
 
 @pytest.mark.parametrize(
@@ -57,7 +50,7 @@ def test_every_parameter_file_is_valid_and_survives_papermill(profile, study):
     ],
 )
 def test_values_are_read_as_they_were_meant(name, typed, meant):
-    assert AdrDetection.checked({name: typed}).record()[name] == meant
+    assert LABELS.parameters({name: typed}).record()[name] == meant
 
 
 @pytest.mark.parametrize(
@@ -82,18 +75,18 @@ def test_values_are_read_as_they_were_meant(name, typed, meant):
 )
 def test_a_wrong_parameter_is_named(name, value, cause):
     with pytest.raises(InputError, match=cause):
-        AdrDetection.checked({name: value})
+        LABELS.parameters({name: value})
 
 
 def test_a_key_typed_into_a_parameter_is_refused_and_not_repeated():
     with pytest.raises(InputError, match="environment") as caught:
-        AdrDetection.checked({"llms": "{model: 'openai:gpt-4o', api_key: sk-secret}"})
+        LABELS.parameters({"llms": "{model: 'openai:gpt-4o', api_key: sk-secret}"})
     assert "sk-secret" not in str(caught.value)
 
 
 def test_a_path_with_a_comma_is_one_path(tmp_path):
     (path := tmp_path / "posts, May.csv").touch()
-    assert AdrDetection.checked({"corpora": str(path)}).corpora == [str(path)]
+    assert LABELS.parameters({"corpora": str(path)}).corpora == [str(path)]
 
 
 def test_the_plan_counts_fits_and_requests_and_names_what_is_missing(tmp_path, monkeypatch):
@@ -101,23 +94,12 @@ def test_the_plan_counts_fits_and_requests_and_names_what_is_missing(tmp_path, m
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     values = {"corpora": "cadec,sample_adr,ade", "folds": 5, "llms": "openai:gpt-4o", "llm_posts": None}
     plan = make_plan(
-        AdrDetection.checked(values | {"calibration_posts": 0, "methods": "svm,encoder,zero_shot,few_shot"})
+        LABELS, LABELS.parameters(values | {"calibration_posts": 0, "methods": "svm,encoder,zero_shot,few_shot"})
     )
     assert plan.fits == 2 * 5 * 2
     assert [usage["requests"] for usage in plan.usage.values()] == [pytest.approx(2 * (480 + 20_896), abs=10)]
     assert any("OPENAI_API_KEY" in problem for problem in plan.problems)
     assert all(
-        part in " ".join(plan.notices) for part in ("cadec is not at hand", "ade will be downloaded", "max_requests")
+        part in " ".join(plan.notices) for part in ("cadec was not found", "ade will be downloaded", "max_requests")
     )
     assert not list(tmp_path.iterdir())
-
-
-def test_saved_models_must_be_able_to_answer_the_notebooks_questions(tmp_path):
-    for name, task in (("adr_only", "adr_spans"), ("both", "drug_reactions")):
-        Lexicon().fit(load_dataset("sample_adr", [task]).posts, []).save(tmp_path / name)
-    assert not YourPosts.checked({"models": tmp_path / "both"}).wants("tagger")
-    with pytest.raises(InputError, match="must know DRUG"):
-        YourPosts.checked({"models": tmp_path / "adr_only"})
-    with pytest.raises(InputError, match="not a saved model"):
-        YourPosts.checked({"models": tmp_path})
-    assert "`file` names the posts" in make_plan(YourPosts.checked({"corpora": "sample_self_report"})).problems[0]

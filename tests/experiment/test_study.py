@@ -3,17 +3,15 @@ from dataclasses import replace
 from typing import ClassVar
 
 import pytest
+from toy_studies import LABELS, SPANS, opened
 
 from healthposts import InputError, Post, Prediction, load_corpus, load_model, read_posts, report, score_labels
 from healthposts.data import CATALOGUE
 from healthposts.data.splits import make_split
-from healthposts.experiment import Study, load_dataset, on_shared_posts
+from healthposts.experiment import load_dataset, on_shared_posts
 from healthposts.experiment.cards import model_card
 from healthposts.experiment.fits import fit_fold
 from healthposts.methods import Lexicon, SameLabel, Svm
-from healthposts.studies.adr_detection.params import AdrDetection
-from healthposts.studies.adr_extraction.params import AdrExtraction
-from healthposts.studies.redose_ner.params import RedoseNer
 
 
 class Watched(Svm):
@@ -49,10 +47,9 @@ def fold():
     return make_split(load_corpus("sample_adr")).folds[0]
 
 
-def open_study(tmp_path, model=AdrDetection, **values):
-    params = model.checked({"out_dir": tmp_path / "out", **values})
-    study = Study(params)
-    return study, {name: params.split(dataset) for name, dataset in study.load().items()}
+def open_study(tmp_path, design=LABELS, **values):
+    study = opened(design, out_dir=tmp_path / "out", **values)
+    return study, study.splits
 
 
 def own_file(tmp_path, posts, name="mine.jsonl"):
@@ -63,7 +60,7 @@ def own_file(tmp_path, posts, name="mine.jsonl"):
 
 def finish(study, runs):
     study.finish(report.score_figure(study.score(runs)))
-    return json.loads((study.params.folder / "result.json").read_text(encoding="utf-8"))
+    return json.loads((study.folder / "result.json").read_text(encoding="utf-8"))
 
 
 def test_a_stored_fit_is_reused_whole_with_its_first_times(fold, calls):
@@ -103,7 +100,7 @@ def test_the_result_file_predictions_and_best_model(tmp_path):
     study, splits = open_study(tmp_path, folds=5)
     runs = study.run({"always_yes": SameLabel(), "svm": Svm(costs=[2]), "encoder": Svm(costs=[1e-6])}, splits)
     result = finish(study, runs)
-    assert (result["format"], result["study"], result["samples"]) == (1, "adr_detection", ["sample_adr"])
+    assert (result["format"], result["study"], result["samples"]) == (1, "labels", ["sample_adr"])
     assert set(result["environment"]) == {"commit", "packages", "hardware", "models", "precisions", "data_sha256"}
     floor = next(row for row in result["scores"] if (row["method"], row["metric"]) == ("always_yes", "f1"))
     yes = sum(post.label == "Yes" for post in load_corpus("sample_adr"))
@@ -125,7 +122,7 @@ def test_texts_that_look_like_missing_values_survive_saved_predictions(tmp_path)
 
 
 def test_saved_spans_read_back(tmp_path):
-    study, splits = open_study(tmp_path, AdrExtraction)
+    study, splits = open_study(tmp_path, SPANS)
     (run,) = study.run({"lexicon": Lexicon()}, splits)
     finish(study, [run])
     saved = read_posts(tmp_path / "out/predictions/sample_adr/lexicon.jsonl")
@@ -149,7 +146,7 @@ def test_the_methods_parameter_skips_all_but_the_floor_and_variants_get_names(tm
 def test_slow_methods_are_compared_on_their_own_posts(tmp_path):
     study, splits = open_study(tmp_path, folds=5, llm_posts=20)
     wide = study.run({"always_yes": SameLabel()}, splits)
-    together = on_shared_posts(wide, study.run({"svm": Watched()}, study.params.for_llms(splits)))
+    together = on_shared_posts(wide, study.run({"svm": Watched()}, study.posts_for("zero_shot")))
     assert [[each.id for each in run.predictions] for run in together] == [[post.id for post in together[1].posts]] * 2
     assert set(study.score(together)[["subset", "n"]].itertuples(index=False)) == {("llm_posts", 20)}
 
@@ -182,22 +179,13 @@ def test_nothing_is_claimed_on_the_sample(tmp_path):
     assert [claim.verdict for claim in study.claims] == ["not tested"]
 
 
-def test_a_corpus_not_at_hand_is_skipped_with_a_notice_unless_none_is_left(tmp_path, monkeypatch):
+def test_a_corpus_that_is_missing_is_skipped_with_a_notice_unless_none_is_left(tmp_path, monkeypatch):
     monkeypatch.setenv("HEALTHPOSTS_DATA", str(tmp_path))
     study, splits = open_study(tmp_path, corpora="cadec, sample_adr")
     assert list(splits) == ["sample_adr"]
     assert "Skipped cadec" in repr(report.corpora(study))
     with pytest.raises(InputError, match=r"No corpus is left.*doi\.org"):
         open_study(tmp_path, corpora="cadec")
-
-
-def test_redose_is_counted_but_never_trained_on(tmp_path, outside_data):
-    outside_data("redose")
-    study, splits = open_study(tmp_path, RedoseNer, corpora="redose, sample_drugs")
-    assert list(splits) == ["sample_drugs"]
-    assert "redose train 6,068 4,004 647 674 redose test 367 833 98 128" in repr(report.span_counts(study))
-    with pytest.raises(InputError, match="masked, so nothing can be trained"):
-        open_study(tmp_path, RedoseNer, corpora="redose")
 
 
 def test_a_corpus_must_suit_the_study(tmp_path):
@@ -228,3 +216,22 @@ def test_a_model_card_gives_its_data_its_own_folds_scores_and_its_limits(tmp_pat
     assert all(
         part in card for part in (f"| F1 | {own.f1:.3f}", "sample_adr", "Terms", "model-written", "no diagnosis")
     )
+
+
+def test_arms_run_by_name_on_their_own_posts_and_carry_their_titles(tmp_path):
+    study, _ = open_study(tmp_path, methods="svm")
+    runs = study.run(["always_yes", "svm", "encoder"])
+    assert [(run.name, run.title) for run in runs] == [("always_yes", "always Yes"), ("svm", "SVM")]
+    assert study.posts_for("encoder") == {}
+    result = finish(study, runs)
+    assert result["methods"]["svm"] == {"title": "SVM", "about": "It counts words."}
+    assert "always Yes" in result["headline"] and "always_yes" not in repr(report.scores(study.score(runs)))
+
+
+def test_training_posts_are_changed_only_for_arms_that_run(tmp_path):
+    study, splits = open_study(tmp_path, methods="svm", llms="[]")
+    given = []
+    (run,) = study.run(["svm", "encoder", "zero_shot"], train=lambda posts: given.append(posts) or posts[:50])
+    (fold,) = splits["sample_adr"].folds
+    assert given == [fold.train]
+    assert run.fits[0] == fit_fold(Svm(costs=[2]), replace(fold, train=fold.train[:50]))

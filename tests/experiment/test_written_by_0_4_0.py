@@ -5,34 +5,30 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from toy_studies import LABELS, SPANS, opened
 
 from healthposts import read_posts
-from healthposts.experiment import Study
 from healthposts.experiment.fits import fit_fold
 from healthposts.experiment.outputs import RESULT_FORMAT
 from healthposts.methods import Lexicon, Svm
 from healthposts.runner.allowed import allowed_result
 from healthposts.runner.readme import summary_page
 from healthposts.storage import cache_folder, read_record
-from healthposts.studies.adr_detection.params import AdrDetection
-from healthposts.studies.adr_extraction.params import AdrExtraction
 
 OLD = Path(__file__).with_name("written_by_0_4_0")
 
 
-def rerun(model, name, method):
-    params = model.checked({"corpora": OLD / "posts.jsonl"})
-    study = Study(params)
-    split = params.split(study.load()["posts.jsonl"])
-    (run,) = study.run({name: method}, {"posts.jsonl": split})
+def rerun(design, name, method):
+    study = opened(design, corpora=OLD / "posts.jsonl")
+    (run,) = study.run({name: method})
     study.score([run])
-    return study, run, split.folds[0]
+    return study, run, study.splits["posts.jsonl"].folds[0]
 
 
 def test_the_stored_fit_is_found_and_gives_the_same_predictions_and_scores(monkeypatch):
     shutil.copytree(OLD / "fits", cache_folder() / "fits")
     monkeypatch.setattr(Svm, "fit", lambda *_: pytest.fail("It was trained again."))
-    study, run, fold = rerun(AdrDetection, "svm", Svm(costs=[2]))
+    study, run, fold = rerun(LABELS, "svm", Svm(costs=[2]))
     saved = read_posts(OLD / "svm.jsonl")
     assert [(post.id, post.label) for post in saved] == [(each.id, each.label) for each in run.predictions]
     # No predictions are stored for these posts, so the model is opened.
@@ -43,13 +39,13 @@ def test_the_stored_fit_is_found_and_gives_the_same_predictions_and_scores(monke
 
 
 def test_the_predicted_spans_read_back():
-    _, run, _ = rerun(AdrExtraction, "lexicon", Lexicon())
+    _, run, _ = rerun(SPANS, "lexicon", Lexicon())
     spans = [post.spans for post in read_posts(OLD / "lexicon.jsonl")]
     assert any(spans) and spans == [each.spans for each in run.predictions]
 
 
-def test_the_result_is_summarised_and_its_parameters_still_run():
+@pytest.mark.study("adr_detection")
+def test_the_result_is_summarised():
     result = read_record(OLD / "result.json", RESULT_FORMAT)
     f1 = next(row for row in result["scores"] if row["metric"] == "f1")
     assert f"{f1['value']:.3f} ({f1['low']:.3f} to {f1['high']:.3f})" in summary_page([allowed_result(result)])
-    assert AdrDetection.checked(result["params"] | {"corpora": OLD / "posts.jsonl"}).seed == 13

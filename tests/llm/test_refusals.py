@@ -5,7 +5,6 @@ import pytest
 from healthposts.llm import Reply
 from healthposts.posts import Post
 from healthposts.prompting import load_task
-from healthposts.studies.llm_augmentation.paraphrase_task import load_paraphrase_task
 
 POST = Post("1", "Since zorvex I have a rash, feel unsure on my feet and can't answer the phone.")
 
@@ -43,13 +42,3 @@ def test_no_label_and_no_empty_list_comes_of_it(task, reply):
 def test_a_list_may_sound_like_one(reply, found):
     prediction = load_task("adr_spans").parse(POST, Reply(reply))
     assert (prediction.error, [span.text_in(POST.text) for span in prediction.spans]) == (None, found)
-
-
-def test_a_refusal_is_no_paraphrase():
-    refusals = [
-        "I'm sorry, but I can't help with that.",
-        "I cannot fulfill this request.",
-        "I can’t create content that promotes self-harm.",
-    ]
-    posts = ["I can't help feeling low", "Not sure I can go on", "I can't help with this move, my back is gone"]
-    assert load_paraphrase_task("single").read([Reply(text) for text in refusals + posts]) == [None] * 3 + posts

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from toy_studies import LABELS
 
 from healthposts.llm import ModelSpec, retired
 from healthposts.llm.retired import SHUTDOWNS, retirement
 from healthposts.runner.plan import make_plan
-from healthposts.studies.adr_detection.params import AdrDetection
 
 
 @pytest.fixture
@@ -52,6 +52,6 @@ def test_no_successor_and_no_model_of_a_profile_has_a_shutdown_announced():
 
 def test_the_check_of_a_study_gives_the_notice(set_day):
     set_day("2027-01-01")
-    plan = make_plan(AdrDetection.checked({"llms": "openai:gpt-4o", "methods": "zero_shot"}))
+    plan = make_plan(LABELS, LABELS.parameters({"llms": "openai:gpt-4o", "methods": "zero_shot"}))
     assert not plan.problems
     assert any("openai:gpt-6-luna" in notice for notice in plan.notices)

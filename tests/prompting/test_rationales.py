@@ -1,15 +1,12 @@
-import csv
 from dataclasses import replace
 
 import pytest
 
-from healthposts import InputError, Post, Span, load_corpus
-from healthposts.data.splits import Fold, Split
+from healthposts import Post, Span, load_corpus
 from healthposts.llm import Llm, ModelSpec, Reply
 from healthposts.methods import ReasoningClassifier, load_model
 from healthposts.prompting import CONNECTIVE, Explainer, load_task, teacher_prompt
 from healthposts.prompting.task import reasoning_in
-from healthposts.studies.adr_detection.worksheet import read_worksheet, write_worksheet
 
 TASK = load_task("adr")
 FLAN = "hf:google/flan-t5-small"
@@ -62,28 +59,6 @@ def test_a_real_teacher_is_told_the_label_and_explains():
     explain = Explainer(TASK, ModelSpec(model="hf:HuggingFaceTB/SmolLM2-135M-Instruct"))
     posts = explain(load_corpus("sample_adr")[1:4])
     assert explain.counts["teacher"] and all(CONNECTIVE not in each for each in rationales(posts))
-
-
-@pytest.mark.parametrize(
-    ("separator", "encoding", "header"), [(",", "utf-8-sig", "rationale"), (";", "cp1252", "Rationale ")]
-)
-def test_a_worksheet_goes_out_and_comes_back(tmp_path, separator, encoding, header):
-    chosen = {"corpus": Split("any", [Fold([RASH, PAIN, FINE], [], []), Fold([RASH], [], [])])}
-    path = write_worksheet(tmp_path, chosen)
-    with pytest.raises(InputError, match="Fill that in"):
-        read_worksheet(path)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        _, first, second, third = csv.reader(file)
-    assert first[1].startswith("'=")
-    rows = [["id", "text", "label", header], [*first[:3], "It followed the drug."], [], [*second[:2], "yes", ""], third]
-    with path.open("w", encoding=encoding, newline="") as file:
-        csv.writer(file, delimiter=separator).writerows(rows)
-    assert write_worksheet(tmp_path, chosen) == path
-    explain = Explainer(TASK, written=read_worksheet(path))
-    posts = explain([RASH, PAIN, FINE])
-    assert [post.label for post in posts] == ["Yes", "Yes", "No"]
-    assert TASK.answer(posts[0], reasoning=True) == f"It followed the drug. {CONNECTIVE} Yes"
-    assert explain.counts == {"written": 1, "spans": 2}
 
 
 @pytest.mark.parametrize("calibration_posts", [0, 8])

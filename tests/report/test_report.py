@@ -1,23 +1,21 @@
+import inspect
 import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markupsafe import Markup
+from toy_studies import LABELS, SPANS, opened
 
-from healthposts import Post, Span, load_corpus, report
-from healthposts.data import CATALOGUE
-from healthposts.experiment import Dataset, Run, Study
-from healthposts.methods import Lexicon, SameLabel, Svm
+from healthposts import Span, load_corpus, report
+from healthposts.experiment.claims import Claim
+from healthposts.methods import Lexicon, Svm
 from healthposts.report.quotes import LONGEST_QUOTE, highlight
-from healthposts.studies.adr_detection.params import AdrDetection
-from healthposts.studies.adr_extraction.params import AdrExtraction
-from healthposts.studies.your_posts.params import YourPosts
 
 TAIL = " <script>alert('private')</script>"
 
 
-def everything_shown(tmp_path, model, method, quote_posts):
+def everything_shown(tmp_path, design, method, quote_posts):
     """Run a study on a file whose every post ends in TAIL, and give all that it shows and writes."""
     rows = [
         {
@@ -28,9 +26,8 @@ def everything_shown(tmp_path, model, method, quote_posts):
         for post in load_corpus("sample_adr")[:100]
     ]
     (path := tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
-    params = model.checked({"corpora": path, "quote_posts": quote_posts, "out_dir": tmp_path / "out"})
-    study = Study(params)
-    runs = study.run({"svm": method}, {name: params.split(dataset) for name, dataset in study.load().items()})
+    study = opened(design, corpora=path, quote_posts=quote_posts, out_dir=tmp_path / "out")
+    runs = study.run({"svm": method})
     study.finish(report.score_figure(study.score(runs)))
     shown = report.quotable(study)
     views = [
@@ -43,19 +40,19 @@ def everything_shown(tmp_path, model, method, quote_posts):
     return [view._repr_html_() for view in views], written
 
 
-CASES = [(AdrDetection, Svm(costs=[2])), (AdrExtraction, Lexicon())]
+CASES = [(LABELS, Svm(costs=[2])), (SPANS, Lexicon())]
 
 
-@pytest.mark.parametrize(("model", "method"), CASES)
-def test_markup_in_a_post_stays_text(tmp_path, model, method):
-    views, _ = everything_shown(tmp_path, model, method, quote_posts=True)
+@pytest.mark.parametrize(("design", "method"), CASES)
+def test_markup_in_a_post_stays_text(tmp_path, design, method):
+    views, _ = everything_shown(tmp_path, design, method, quote_posts=True)
     assert not any("<script" in view for view in views)
     assert all("&lt;script&gt;" in view for view in views[:3])
 
 
-@pytest.mark.parametrize(("model", "method"), CASES)
-def test_no_real_post_is_shown_or_written_without_quote_posts(tmp_path, model, method):
-    views, written = everything_shown(tmp_path, model, method, quote_posts=False)
+@pytest.mark.parametrize(("design", "method"), CASES)
+def test_no_real_post_is_shown_or_written_without_quote_posts(tmp_path, design, method):
+    views, written = everything_shown(tmp_path, design, method, quote_posts=False)
     assert not any("private" in text for text in [*views, written])
     assert "sample_adr" in views[0]
 
@@ -72,16 +69,27 @@ def test_a_long_post_is_cut_around_its_span():
     assert "rash ADR" in shown and shown.startswith("…") and len(shown) < LONGEST_QUOTE + 20
 
 
-def test_a_detector_from_case_reports_comes_with_a_warning():
-    def summary(corpus):
-        run = Run("detector", SameLabel(), Dataset(corpus, [], "adr", (), False, CATALOGUE[corpus]), "", [], [], [])
-        return repr(report.summary("export.csv", [], [], [run]))
+def test_a_grid_has_a_line_for_each_method_and_says_which_posts():
+    study = opened()
+    runs = study.run(["always_yes", "svm"])
+    short = [run.only("short", lambda post: len(post.text) < 90) for run in runs]
+    grid = repr(report.score_grid(study.score([*runs, *short]), lambda row: row["subset"] or "all"))
+    assert "Method all short" in grid and grid.count("SVM") == 1
+    assert all(f"{run.score().f1:.3f}" in grid for run in (*runs, *short))
 
-    assert "case reports" in summary("ade") and "case reports" not in summary("cadec")
+
+def test_a_claim_and_its_verdict_stand_once():
+    study = opened()
+    study.record(
+        [Claim("A", "supported", "On x."), Claim("A", "supported", "On y."), Claim("A", "not tested", "No z.")]
+    )
+    assert repr(report.claims(study)).endswith("A supported On x.; On y. A not tested No z.")
+    for claim in "AB":
+        study.record([Claim(claim, "not tested", "Too few posts.")] * 2)
+    assert repr(report.claims(study)) == "Claim A B Each is not tested: Too few posts."
 
 
-@pytest.mark.parametrize(("file", "shown"), [("sample_adr", True), ("ade", False)])
-def test_without_quote_posts_only_the_bundled_samples_flagged_posts_are_shown(file, shown):
-    study = Study(YourPosts(file=file, quote_posts=False))
-    flagged = [Post("1", "my own words", "Yes", extra={"score": 0.9})]
-    assert ("my own words" in repr(report.flagged_posts(study, flagged))) == shown
+def test_source_is_the_librarys_own_and_stays_text():
+    shown = report.source(highlight)._repr_html_()
+    assert "".join(inspect.getsource(highlight).split()) in "".join(Markup(shown).striptags().split())
+    assert "<small style" not in shown

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from statsmodels.stats.contingency_tables import Table2x2
 
 from healthposts import InputError, vaccine_effectiveness
-from healthposts.studies.flu_ve.surveillance import cdc_interim_2019
 
 CELLS = ("vac_pos", "unvac_pos", "vac_neg", "unvac_neg")
 
@@ -18,11 +17,6 @@ def estimate(*counts):
 
 def percent(result):
     return tuple(round(100 * value) for value in (result.estimate, result.low, result.high))
-
-
-@pytest.mark.parametrize("table", cdc_interim_2019(), ids=lambda table: table.stratum)
-def test_the_cdc_figures_come_back(table):
-    assert percent(vaccine_effectiveness(**table.counts)) == table.printed
 
 
 def test_all_sixteen_published_tables(outside_data):

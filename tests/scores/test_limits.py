@@ -7,6 +7,7 @@ from itertools import product
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from toy_studies import LABELS
 
 from healthposts import Post, Prediction, Span, report, score_labels, score_spans
 from healthposts.data.splits import Fold, Split
@@ -14,9 +15,6 @@ from healthposts.experiment import Study
 from healthposts.methods import SameLabel, Svm
 from healthposts.runner.readme import summary_page
 from healthposts.scores import paired_test
-from healthposts.studies.adr_detection.params import AdrDetection
-from healthposts.studies.redose_ner.span_errors import _overlapping, outcomes
-from healthposts.studies.your_posts.trends import yes_share
 
 
 def written_by(authors):
@@ -42,7 +40,6 @@ def test_too_few_groups_give_no_interval_and_no_test(authors):
     assert 0 < first.f1 < 1 and all(math.isnan(end) for ends in first.intervals().values() for end in ends)
     gap = paired_test(first, second)
     assert gap.estimate == first.f1 - second.f1 and all(map(math.isnan, (gap.low, gap.high, gap.p_value)))
-    assert math.isnan(yes_share(first.posts).overall.low)
 
 
 def test_an_author_of_every_yes_among_many_others_gives_no_interval():
@@ -56,11 +53,11 @@ def test_no_interval_is_of_no_width(authors, wrong_every):
         assert math.isnan(low) or low < high
 
 
-def test_a_study_says_so_in_its_tables_figures_verdicts_and_result(tmp_path):
+def test_a_study_says_so_in_its_tables_figures_verdicts_and_result(tmp_path, toy_studies):
     posts = written_by([f"{n}" for n in range(40)] + ["ann"] * 60)
     rows = (json.dumps({"id": p.id, "text": p.text, "label": p.label, "author": p.author}) for p in posts)
     (tmp_path / "mine.jsonl").write_text("\n".join(rows), encoding="utf-8")
-    study = Study(AdrDetection.checked({"corpora": tmp_path / "mine.jsonl", "out_dir": tmp_path / "out"}))
+    study = Study(LABELS, {"corpora": tmp_path / "mine.jsonl", "out_dir": tmp_path / "out"})
     study.load()
     splits = {"mine.jsonl": Split("by hand", [Fold(posts[:30], posts[30:40], posts[40:])])}
     runs = study.run({"always_yes": SameLabel(), "svm": Svm(costs=[2])}, splits)
@@ -87,7 +84,6 @@ def test_overlaps_are_those_that_comparing_every_pair_finds(gold, said):
     total = score_spans([Post("1", "x" * 40, spans=gold)], [Prediction("1", spans=tuple(said))], "overlap").total
     alike = [(a, b) for a, b in pairs if a.label == b.label]
     assert (total.found, total.right) == (len({a for a, _ in alike}), len({b for _, b in alike}))
-    assert set(_overlapping(*(sorted(each, key=lambda span: span.fragments) for each in (gold, said)))) == set(pairs)
 
 
 def test_a_post_with_many_spans_is_not_scored_pair_by_pair(monkeypatch):
@@ -96,5 +92,4 @@ def test_a_post_with_many_spans_is_not_scored_pair_by_pair(monkeypatch):
     gold, said = (tuple(Span("ADR", [(8 * n, 8 * n + size)]) for n in range(500)) for size in (4, 3))
     for rule in ("overlap", "cocos"):
         assert score_spans([Post("1", "rash ok " * 500, spans=gold)], [Prediction("1", spans=said)], rule).f1 == 1
-    assert {each.kind for each in outcomes(gold, said)} == {"boundary"}
     assert len(compared) <= 1000

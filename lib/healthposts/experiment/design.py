@@ -66,10 +66,14 @@ class Design[P: Params]:
         arms = {name: arm.title for name, arm in self.arms.items()}
         return {"best": "best on development posts", **arms, **self.other_titles}
 
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """They stand in the notebook's parameters cell, and nowhere else."""
+        return notebook_defaults(project_folder() / "notebooks" / f"{self.notebook}.ipynb")
+
     def parameters(self, values: Mapping[str, Any] | None = None) -> P:
-        """These values, checked, over the defaults in the notebook's parameters cell."""
-        defaults = notebook_defaults(project_folder() / "notebooks" / f"{self.notebook}.ipynb")
-        params = self.params.checked(defaults | dict(values or {}))
+        """These values, checked, over the defaults."""
+        params = self.params.checked(self.defaults | dict(values or {}))
         for method in params.methods or ():
             if method not in self.arms:
                 raise InputError(f"methods: {unknown_name(method, self.arms, 'method')}")

@@ -2,7 +2,6 @@
 
 import json
 import time
-import uuid
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -11,7 +10,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from healthposts.storage import cache_folder
+from healthposts.storage import cache_folder, replacing
 
 CHECKPOINT_FORMAT = 2
 SECONDS_BETWEEN = 60
@@ -51,10 +50,8 @@ class Checkpoint:
         parts |= {str(number): state for number, state in self._optimizer.state_dict()["state"].items()}
         tensors = {f"{part}/{name}": each.detach().contiguous() for part in parts for name, each in parts[part].items()}
         record = asdict(position) | {"seconds": position.seconds + began - self._started}
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        draft = self._path.with_suffix(f".{uuid.uuid4().hex}")
-        save_file(tensors, draft, {"position": json.dumps(record)})
-        draft.replace(self._path)
+        with replacing(self._path) as draft:
+            save_file(tensors, draft, {"position": json.dumps(record)})
         self._due = time.monotonic() + max(SECONDS_BETWEEN, (time.monotonic() - began) / MOST_TIME_SAVING)
 
     def restore(self) -> tuple[Position, Tensors]:
@@ -79,7 +76,7 @@ class Checkpoint:
 
     def remove(self) -> None:
         """Also any half-written copy that a kill left behind."""
-        for path in self._path.parent.glob(f"{self._path.stem}.*"):
+        for path in self._path.parent.glob(f"*{self._path.stem}.*"):
             path.unlink(missing_ok=True)
 
     def _random_state(self) -> Tensors:
