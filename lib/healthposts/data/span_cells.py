@@ -81,3 +81,9 @@ def _offset(value: Any) -> int:
     if not float(value).is_integer():
         raise ValueError(value)
     return int(float(value))
+
+
+def span_record(span: Span) -> dict[str, Any]:
+    """A span as `read_posts` takes it."""
+    record = {"label": span.label, "start": span.start, "end": span.end}
+    return record | {"fragments": span.fragments} if len(span.fragments) > 1 else record

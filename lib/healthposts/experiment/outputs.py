@@ -12,6 +12,7 @@ from platform import python_version
 from typing import Any, NamedTuple
 
 from healthposts.data.fingerprint import posts_fingerprint
+from healthposts.data.span_cells import span_record
 from healthposts.experiment.cards import write_card
 from healthposts.experiment.datasets import Dataset
 from healthposts.experiment.fits import hardware
@@ -103,7 +104,8 @@ def _line(post: Post, prediction: Prediction, has_spans: bool, quote_posts: bool
 
 
 def _span_records(spans: Sequence[Span]) -> list[dict[str, Any]]:
-    return [{"label": span.label, "fragments": span.fragments} for span in spans]
+    # In a file of predictions every span has its fragments, even if it is in one piece.
+    return [span_record(span) | {"fragments": span.fragments} for span in spans]
 
 
 def _file_name(name: str) -> str:

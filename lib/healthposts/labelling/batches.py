@@ -8,11 +8,12 @@ from contextlib import closing, contextmanager
 from datetime import date
 from typing import Any, NamedTuple
 
+from healthposts.data.span_cells import span_record
 from healthposts.errors import InputError
 from healthposts.labelling.chain import Labelled, label_posts
 from healthposts.methods import Method, Probe
 from healthposts.methods.prompted import Prompted
-from healthposts.posts import Post, Span
+from healthposts.posts import Post
 from healthposts.storage import cache_folder, make_private
 
 # Raise it when a batch's answers, or the way that they are stored, change.
@@ -63,12 +64,6 @@ def label_batch(batch: str, models: Sequence[Method]) -> str:
 def _answer(post: Post, said: Labelled, tagged: bool) -> Answer:
     spans = [span_record(span) | {"text": span.text_in(post.text)} for span in said.spans] if tagged else None
     return Answer(said.label, said.score, said.sentence, spans, post.text if tagged else None, said.error)
-
-
-def span_record(span: Span) -> dict[str, Any]:
-    """A span as `read_posts` takes it."""
-    record = {"label": span.label, "start": span.start, "end": span.end}
-    return record | {"fragments": span.fragments} if len(span.fragments) > 1 else record
 
 
 class Work:

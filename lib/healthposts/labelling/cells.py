@@ -4,7 +4,7 @@ import json
 from datetime import date, time
 from typing import Any
 
-from healthposts.labelling.batches import span_record
+from healthposts.data.span_cells import span_record
 from healthposts.posts import Span
 
 
