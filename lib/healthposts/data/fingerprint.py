@@ -12,6 +12,7 @@ def posts_fingerprint(posts: Sequence[Post]) -> str:
     return fingerprint(
         [
             (post.id, post.text, post.label, post.group, post.date, dict(post.extra), list(map(_place, post.spans)))
+            + ((post.drug,) if post.drug else ())
             for post in posts
         ]
     )
