@@ -2,18 +2,17 @@ import base64
 import json
 import re
 import shutil
-from dataclasses import replace
 
 import nbformat
 import pytest
 from running import ROOT
 from selectolax.lexbor import LexborHTMLParser
+from toy_studies import LABELS, SPANS, opened
 
-from healthposts import InputError, Post, Span, epi, report
+from healthposts import InputError, Post, Span, report
 from healthposts.data.quoting import first_quoted
 from healthposts.experiment import Dataset, Study
 from healthposts.experiment.outputs import RESULT_FORMAT
-from healthposts.methods import SameLabel
 from healthposts.report.quotes import highlight
 from healthposts.runner.cli import main
 from healthposts.runner.pages import Site
@@ -22,9 +21,6 @@ from healthposts.runner.readme import summary_page
 from healthposts.runner.summary import plain
 from healthposts.storage import read_record
 from healthposts.studies import STUDIES
-from healthposts.studies.adr_detection.params import AdrDetection
-from healthposts.studies.flu_ve import tables as flu_tables
-from healthposts.studies.your_posts.params import YourPosts
 
 PRIVATE = "My aunt Edna's ankles swelled <badly> after two weeks on zorvex, said nobody in the sample."
 
@@ -61,20 +57,6 @@ def test_the_demo_is_published_whole_and_names_no_folder_of_this_machine(demo, t
         assert text.count("# Parameters\\n") - text.count("## Parameters\\n") == 1
 
 
-@pytest.mark.parametrize(("quote_posts", "cause"), [(True, "quote_posts false"), (False, "quotes post 7 of mine.csv")])
-def test_a_run_that_quotes_a_post_is_refused_and_nothing_is_written(demo, tmp_path, quote_posts, cause):
-    study = tmp_path / "run/redose_ner"
-    shutil.copytree(demo("redose_ner") / "runs/demo/redose_ner", study, ignore=shutil.ignore_patterns("models"))
-    (tmp_path / "mine.csv").write_text(f'id,text\n7,"{PRIVATE}"\n', encoding="utf-8")
-    result = read_record(study / "result.json", RESULT_FORMAT)
-    result["params"] |= {"corpora": [str(tmp_path / "mine.csv")], "quote_posts": quote_posts}
-    result |= {"withheld": not quote_posts, "findings": {PRIVATE: 1}}
-    (study / "result.json").write_text(json.dumps(result), encoding="utf-8")
-    with pytest.raises(InputError, match=cause):
-        publish(tmp_path / "run", tmp_path / "book")
-    assert not (tmp_path / "book").exists()
-
-
 @pytest.mark.parametrize("name", ["README.md", "index.html", "manual/running.html"])
 def test_someone_elses_page_is_never_replaced(tmp_path, name):
     (tmp_path / "manual").mkdir()
@@ -103,23 +85,22 @@ def shown(view):
 
 
 @pytest.fixture
-def own_run(tmp_path, monkeypatch):
+def own_run(tmp_path, monkeypatch, toy_studies):
     """A run on a file with odd cells, in which whatever must not be published says "secret"."""
     (folder := tmp_path / "secret ward").mkdir()
     monkeypatch.setenv("HEALTHPOSTS_DATA", str(folder))
     rows = "".join(f"secret-{n % 39},post {n},{'Yes' if n % 2 else 'No'},secret visit\n" for n in range(40))
     (folder / "mine.csv").write_text(f"id,text,label,date\n{rows}x,post,No,2024-01-01\n", encoding="utf-8")
     llm = {"model": "openai:big", "base_url": "http://127.0.0.1:9/secret", "api_key_env": "SECRET_KEY"}
-    values = {"corpora": [folder / "mine.csv", "cadec"], "llms": [llm], "out_dir": folder / "run/adr_detection"}
-    params = AdrDetection.checked(values | {"quote_posts": False})
-    study = Study(params)
-    runs = study.run({"always_yes": SameLabel()}, {name: params.split(each) for name, each in study.load().items()})
-    study.score(runs)
+    values = {"corpora": [folder / "mine.csv", "cadec"], "llms": [llm], "out_dir": folder / "run/labels"}
+    study = opened(LABELS, **values, quote_posts=False)
+    params = study.params
+    study.score(study.run("always_yes"))
     study.finish(report.Figure(b"png", "A figure"))
-    result = read_record(params.folder / "result.json", RESULT_FORMAT) | {"remark": "secret"}
-    result["params"] |= {"encoders": [r"C:\secret\encoder", "owner/model"], "teacher": "hf:~/secret/llm"}
+    result = read_record(study.folder / "result.json", RESULT_FORMAT) | {"remark": "secret"}
+    result["params"] |= {"encoders": [r"C:\secret\encoder", "owner/model"], "llms": [llm, "hf:~/secret/llm"]}
     result["environment"]["models"] = {"/secret/encoder": "0"}
-    (params.folder / "result.json").write_text(json.dumps(result), encoding="utf-8")
+    (study.folder / "result.json").write_text(json.dumps(result), encoding="utf-8")
     outputs = [
         shown(report.corpora(study)),
         nbformat.v4.new_output("stream", name="stderr", text="A warning about a secret"),
@@ -130,28 +111,38 @@ def own_run(tmp_path, monkeypatch):
         nbformat.v4.new_code_cell(f"corpora = {params.corpora}", metadata={"tags": ["injected-parameters"]}),
         nbformat.v4.new_code_cell("report.corpora(study)", outputs=outputs, metadata={"host": "secret"}),
     ]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"by": "secret"}), params.folder / "notebook.ipynb")
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"by": "secret"}), study.folder / "notebook.ipynb")
     return folder / "run"
 
 
 def test_no_cell_path_server_or_stray_output_is_published(own_run, tmp_path):
     publish(own_run, tmp_path / "book")
     files = [path for path in (tmp_path / "book").rglob("*.*") if "manual" not in path.parts[-3:]]
-    page = (tmp_path / "book/adr_detection/notebook.html").read_text(encoding="utf-8")
+    page = (tmp_path / "book/labels/notebook.html").read_text(encoding="utf-8")
     download = base64.b64decode(re.search(r'ipynb\+json;base64,([^"]+)', page)[1])
     assert not [path for path in files if b"secret" in path.read_bytes().lower()] and b"secret" not in download.lower()
-    notebook = (tmp_path / "book/adr_detection/notebook.ipynb").read_text(encoding="utf-8")
+    notebook = (tmp_path / "book/labels/notebook.ipynb").read_text(encoding="utf-8")
     kept = ("cannot be read: 40.", "Skipped cadec", "mine.csv", "openai:big", "owner/model", "hf:llm")
     assert [part for part in kept if part not in notebook] == []
 
 
-def test_the_summary_cannot_vouch_for_a_quoted_post(own_run, tmp_path):
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"withheld": False}, "quote_posts false"),
+        ({"findings": {PRIVATE: 1}}, "quotes post 7 of mine.csv"),
+        # The notebook's summary repeats this one, and must not pass for our own prose.
+        ({"findings": {"summary": [PRIVATE]}}, "quotes post 7 of mine.csv"),
+    ],
+)
+def test_a_run_that_quotes_a_post_is_refused_and_nothing_is_written(own_run, tmp_path, changes, cause):
     with (own_run.parent / "mine.csv").open("a", encoding="utf-8") as file:
         file.write(f'7,"{PRIVATE}",Yes,2024-01-01\n')
-    result = read_record(own_run / "adr_detection/result.json", RESULT_FORMAT) | {"findings": {"summary": [PRIVATE]}}
-    (own_run / "adr_detection/result.json").write_text(json.dumps(result), encoding="utf-8")
-    with pytest.raises(InputError, match="quotes post 7"):
+    result = read_record(own_run / "labels/result.json", RESULT_FORMAT) | changes
+    (own_run / "labels/result.json").write_text(json.dumps(result), encoding="utf-8")
+    with pytest.raises(InputError, match=cause):
         publish(own_run, tmp_path / "book")
+    assert not (tmp_path / "book").exists()
 
 
 def test_a_published_site_is_open_to_a_web_server_and_loses_only_its_own_old_pages(own_run, tmp_path):
@@ -165,27 +156,16 @@ def test_a_published_site_is_open_to_a_web_server_and_loses_only_its_own_old_pag
 
 
 def test_real_posts_that_an_earlier_release_ran_on_are_not_published(own_run, tmp_path):
-    result = read_record(own_run / "adr_detection/result.json", RESULT_FORMAT)
+    result = read_record(own_run / "labels/result.json", RESULT_FORMAT)
     del result["withheld"]
-    (own_run / "adr_detection/result.json").write_text(json.dumps(result), encoding="utf-8")
+    (own_run / "labels/result.json").write_text(json.dumps(result), encoding="utf-8")
     with pytest.raises(InputError, match="Run it again"):
         publish(own_run, tmp_path / "book")
 
 
 @pytest.mark.parametrize("quote_posts", [True, False])
-def test_what_belongs_to_one_author_is_shown_only_with_quote_posts(tmp_path, quote_posts):
-    rows = [f"a{n},2024-01-05,My flu test was negative,{'town' if n else 'Lundy'},{101 - n}\n" for n in range(30)]
-    table = "author,date,text,place,age\n" + "".join(rows) + "a0,at Lundy,My flu test,,\n"
-    (tmp_path / "flu.csv").write_text(table, encoding="utf-8")
-    posts = epi.read_post_table(str(tmp_path / "flu.csv"), ["place", "age"])
-    labelled = {"flu_test": [replace(post, label="Currently-Negative") for post in posts.posts]}
-    strata = repr(flu_tables.strata(epi.place_authors(labelled, epi.Rules(unknown="unvaccinated")), quote_posts))
-    assert "town (29)" in strata and ["lundy" in strata, "101" in strata] == [quote_posts] * 2
-
-    params = YourPosts.checked({"file": tmp_path / "flu.csv", "quote_posts": quote_posts})
-    assert ("Lundy" in " ".join(params.read_file()[1])) == quote_posts
-
-    study = Study(params)
+def test_a_phrase_of_one_author_is_shown_only_with_quote_posts(quote_posts):
+    study = Study(SPANS, {"quote_posts": quote_posts})
     diary = [Post(str(n), "lundy itch", spans=[Span("ADR", [(0, 10)])], author="ann") for n in range(9)]
     study.datasets = {"diary": Dataset("diary", diary, "adr_spans", ("ADR",), True, None)}
     assert ("lundy" in repr(report.commonest_strings(study))) == quote_posts

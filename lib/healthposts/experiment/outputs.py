@@ -35,7 +35,26 @@ def write_predictions(folder: Path, run: Run, quote_posts: bool) -> None:
     lines = [
         json.dumps(_line(post, prediction, run.dataset.has_spans, quote_posts)) + "\n" for post, prediction in pairs
     ]
-    write_atomically(folder / "predictions" / run.corpus / f"{_file_name(run.name)}.jsonl", "".join(lines))
+    write_atomically(_predictions_file(folder, run.corpus, run.name), "".join(lines))
+
+
+def read_predictions(folder: Path, corpus: str, method: str) -> list[Prediction]:
+    """What `write_predictions` wrote, as far as scoring needs it."""
+    lines = map(json.loads, _predictions_file(folder, corpus, method).read_bytes().splitlines())
+    return [
+        Prediction(
+            line["id"],
+            line.get("label"),
+            spans=tuple(Span(span["label"], span["fragments"]) for span in line.get("spans", ())),
+            ungrounded=tuple(line.get("ungrounded", ())),
+            error=line["error"],
+        )
+        for line in lines
+    ]
+
+
+def _predictions_file(folder: Path, corpus: str, method: str) -> Path:
+    return folder / "predictions" / corpus / f"{_file_name(method)}.jsonl"
 
 
 class Choice(NamedTuple):

@@ -37,6 +37,11 @@ def main(arguments: Sequence[str] | None = None, checkout: Path | None = None) -
             studies = publish(options.run.expanduser(), options.book.expanduser())
             print(printable(f"Published in {options.book}: {', '.join(studies)}"))
             return 0
+        if options.command == "compare":
+            from healthposts.runner.compare import comparison
+
+            print(printable(comparison([run.expanduser() for run in options.runs])), end="")
+            return 0
         if options.command == "pages":
             from healthposts.runner.publish import rewrite_pages
 
@@ -65,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_run(commands)
     _add_download(commands)
     add_label(commands)
+    _add_compare(commands)
     _add_publish(commands)
     _add_pages(commands)
     _add_cache(commands)
@@ -85,6 +91,12 @@ def _add_run(commands: Any) -> None:
         metavar="DIR",
         help="where to write (default: runs/PROFILE, or for your own file runs/PROFILE-ITS_NAME-XXXX)",
     )
+    run.add_argument(
+        "--sweep",
+        nargs=2,
+        metavar=("NAME", "V1,V2"),
+        help="make a run for each value of a parameter, then compare them; a value that is a list goes in brackets",
+    )
     run.add_argument("--check", action="store_true", help="run nothing: say what is missing and estimate the work")
     add_engine(run, default=None)
 
@@ -97,6 +109,15 @@ def _add_download(commands: Any) -> None:
         epilog="Exit status: 0 done, 1 something could not be fetched, 2 wrong usage.",
     )
     _add_studies(download)
+
+
+def _add_compare(commands: Any) -> None:
+    compare = commands.add_parser(
+        "compare",
+        help="set the scores of several runs side by side",
+        description="Print each method's F1 in each run, with a paired test where the posts are the same.",
+    )
+    compare.add_argument("runs", type=Path, nargs="+", metavar="RUN", help="a run's folder, or one study's in it")
 
 
 def _add_publish(commands: Any) -> None:

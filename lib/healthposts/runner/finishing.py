@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from healthposts.experiment.runs import split_name
 from healthposts.runner.rendering import headings_of
 from healthposts.runner.summary import Record, corpora_of, opening_summary
 
@@ -34,7 +35,7 @@ def fill_summary(notebook: Any, result: Record) -> None:
 def _without_idle_sections(cells: list[Any], result: Record) -> list[Any]:
     """Prose is deleted. Code loses only its output: later cells may need its names when a reader reruns them."""
     methods = {row["method"] for row in (*result["scores"], *result["costs"])}
-    present = {"needs": methods | {name.partition("@")[0] for name in methods}, "corpora": set(corpora_of(result))}
+    present = {"needs": methods | {split_name(name)[0] for name in methods}, "corpora": set(corpora_of(result))}
     kept, idle_level = [], 0
     for cell in cells:
         headings = headings_of(cell.source) if cell.cell_type == "markdown" else []

@@ -5,6 +5,7 @@ import time
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -16,29 +17,68 @@ from healthposts.experiment.params.values import unknown_name
 from healthposts.runner.check import describe
 from healthposts.runner.download import download
 from healthposts.runner.plan import Plan, make_plan
-from healthposts.storage import locked, make_private, project_folder
+from healthposts.runner.sweep import COMPARISON_FILE, swept
+from healthposts.storage import locked, make_private, project_folder, write_atomically
 from healthposts.studies import STUDIES, design_of
+
+
+class Job(NamedTuple):
+    """The studies of one run, checked, and the folder that they write to."""
+
+    studies: dict[str, Params]
+    plans: dict[str, Plan]
+    out: Path
 
 
 def run_command(options: Namespace, checkout: Path | None) -> int:
     root = checkout or project_folder()
     engine = {name: value for name in ("engine", "ray_address") if (value := getattr(options, name))}
-    studies = read_studies(root / "params" / options.profile, options.studies, dict(options.parameters) | engine)
-    out = (options.out or default_out(list(studies.values()))).expanduser()
-    studies = {study: params.model_copy(update={"out_dir": str(out / study)}) for study, params in studies.items()}
-    plans = {study: make_plan(design_of(study), params) for study, params in studies.items()}
+    overrides = dict(options.parameters) | engine
+    variants = swept(*options.sweep, overrides) if options.sweep else {"": overrides}
+    chosen = {
+        name: read_studies(root / "params" / options.profile, options.studies, each) for name, each in variants.items()
+    }
+    usual = default_out([params for studies in chosen.values() for params in studies.values()])
+    out = (options.out or Path(f"{usual}-sweep-{options.sweep[0]}" if options.sweep else usual)).expanduser()
+    jobs = [_job(studies, out / name) for name, studies in chosen.items()]
     if options.check:
-        print(printable("\n\n".join(describe(study, studies[study].profile, plan) for study, plan in plans.items())))
-        return 2 if any(plan.problems for plan in plans.values()) else 0
-    if all(plan.problems for plan in plans.values()):
-        raise InputError("\n".join(f"{study}: {_why_not(plan)}" for study, plan in plans.items()))
+        return _check(jobs)
+    for job in jobs:
+        if all(plan.problems for plan in job.plans.values()):
+            raise InputError("\n".join(f"{study}: {_why_not(plan)}" for study, plan in job.plans.items()))
+    finished = [job.out for job in jobs if _run(root / "notebooks", job)]
+    if len(finished) > 1:
+        from healthposts.runner.compare import comparison
+
+        write_atomically(out / COMPARISON_FILE, text := comparison(finished, list(jobs[0].studies)))
+        print(printable(f"\n{text}\nThis is also in {out / COMPARISON_FILE}"))
+    return 0 if len(finished) == len(jobs) else 1
+
+
+def _job(studies: Mapping[str, Params], out: Path) -> Job:
+    placed = {study: params.model_copy(update={"out_dir": str(out / study)}) for study, params in studies.items()}
+    return Job(placed, {study: make_plan(design_of(study), params) for study, params in placed.items()}, out)
+
+
+def _check(jobs: Sequence[Job]) -> int:
+    reports = [
+        describe(f"{job.out.name}/{study}" if len(jobs) > 1 else study, job.studies[study].profile, plan)
+        for job in jobs
+        for study, plan in job.plans.items()
+    ]
+    print(printable("\n\n".join(reports)))
+    return 2 if any(plan.problems for job in jobs for plan in job.plans.values()) else 0
+
+
+def _run(notebooks: Path, job: Job) -> bool:
+    """Whether every study finished."""
     try:
-        for study in studies:
-            make_private(out / study, folder=True)
+        for study in job.studies:
+            make_private(job.out / study, folder=True)
     except OSError as error:
-        raise InputError(f"{out} cannot be written to: {error}") from error
-    with locked(out / LOCK_FILE, out):
-        return _run_studies(root / "notebooks", studies, plans, out)
+        raise InputError(f"{job.out} cannot be written to: {error}") from error
+    with locked(job.out / LOCK_FILE, job.out):
+        return not _run_studies(notebooks, *job)
 
 
 def download_command(options: Namespace, checkout: Path | None) -> int:
@@ -74,7 +114,10 @@ def read_studies(profile: Path, names: Sequence[str], overrides: Mapping[str, st
     return studies
 
 
-def _run_studies(notebooks: Path, studies: Mapping[str, Params], plans: Mapping[str, Plan], out: Path) -> int:
+def _run_studies(
+    notebooks: Path, studies: Mapping[str, Params], plans: Mapping[str, Plan], out: Path
+) -> dict[str, str]:
+    """Why each study that failed did so."""
     from healthposts.runner.pages import write_site
 
     failures = {}
@@ -95,7 +138,7 @@ def _run_studies(notebooks: Path, studies: Mapping[str, Params], plans: Mapping[
             print(f"{study}: done in {time.perf_counter() - started:.0f} s")
         write_site(out, failures)
     print(printable(f"Open {out / 'index.html'}"))
-    return 1 if failures else 0
+    return failures
 
 
 def _run_study(notebook: Path, params: Params, folder: Path) -> str | None:

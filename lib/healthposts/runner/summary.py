@@ -7,6 +7,7 @@ from typing import Any
 
 from healthposts.experiment.published import Figure, published_figures
 from healthposts.experiment.rows import stands_beside
+from healthposts.experiment.runs import split_name, title_of
 from healthposts.scores import interval_text
 
 Record = Mapping[str, Any]
@@ -68,11 +69,7 @@ def corpora_of(result: Record) -> list[str]:
 
 def method_title(result: Record, name: str) -> str:
     """Results from before methods had titles keep their code names."""
-    family, _, variant = name.partition("@")
-    titles = {key: each["title"] for key, each in result.get("methods", {}).items()}
-    if name in titles or family not in titles:
-        return str(titles.get(name, name))
-    return f"{titles[family]} ({variant})"
+    return title_of(name, {key: each["title"] for key, each in result.get("methods", {}).items()})
 
 
 def metric_name(metric: str) -> str:
@@ -160,7 +157,7 @@ def _headline_rows(result: Record) -> list[tuple[str, Record]]:
 
 
 def _family(row: Record) -> str:
-    return str(row["method"].partition("@")[0])
+    return split_name(row["method"])[0]
 
 
 def _scope(row: Record) -> str:
