@@ -7,12 +7,13 @@ from healthposts.errors import HealthpostsError, InputError, InputWarning
 from healthposts.posts import Post, Prediction, Reaction, Span
 
 if TYPE_CHECKING:
+    from healthposts.coding import code_reactions
     from healthposts.data import load_corpus, read_posts
     from healthposts.labelling import label_file
     from healthposts.llm import open_llm
     from healthposts.methods import load_model
     from healthposts.prompting import locate, parse_label
-    from healthposts.scores import score_labels, score_spans
+    from healthposts.scores import disproportionality, score_labels, score_spans
     from healthposts.scores.effectiveness import vaccine_effectiveness
 
 __version__ = "0.5.0"
@@ -25,6 +26,8 @@ __all__ = [
     "Prediction",
     "Reaction",
     "Span",
+    "code_reactions",
+    "disproportionality",
     "label_file",
     "load_corpus",
     "load_model",
@@ -47,6 +50,8 @@ _HOMES = {
     "locate": "prompting",
     "parse_label": "prompting",
     "load_model": "methods",
+    "code_reactions": "coding",
+    "disproportionality": "scores",
     "label_file": "labelling",
     "vaccine_effectiveness": "scores.effectiveness",
 }

@@ -72,6 +72,18 @@ def download_model(name: str) -> int:
         raise InputError(f"{name} could not be downloaded ({type(error).__name__}). Check the connection.") from error
 
 
+def model_file(name: str, file: str) -> Path:
+    """One file of a Hugging Face model, fetched if need be."""
+    from huggingface_hub import hf_hub_download
+
+    revision = model_revision(name)
+    try:
+        with _quiet_hub():
+            return Path(hf_hub_download(name, file, revision=revision))
+    except Exception as error:
+        raise InputError(f"{name} could not be downloaded ({type(error).__name__}). Check the connection.") from error
+
+
 def files_to_load(listed: Sequence[str]) -> list[str]:
     """Settings, tokenizer and one copy of the weights. A repository often has more, for other frameworks."""
     weights = ["model*.safetensors", "adapter_model.safetensors"]

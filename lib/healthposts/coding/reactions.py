@@ -1,0 +1,54 @@
+"""The reactions that a model found, with their terms and their drugs' generic names."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from healthposts.coding.coder import open_coder
+from healthposts.coding.drugs import generic_name
+from healthposts.data.synonyms import read_synonyms, term_form
+from healthposts.posts import Reaction
+
+
+class CodedReaction(NamedTuple):
+    """`term` and `code` are None if no term is near enough. A name from the user's synonyms may have no code."""
+
+    text: str
+    start: int
+    end: int
+    drug: str | None
+    who: str
+    term: str | None
+    code: str | None
+
+
+class Terminology:
+    """A vocabulary, the table of drug names, and the user's synonyms, which overrule both."""
+
+    def __init__(self, vocabulary: str | PathLike[str] | None = None, synonyms: str | Path | None = None) -> None:
+        self._coder = open_coder(vocabulary)
+        self.credit = self._coder.credit
+        table = read_synonyms(synonyms)
+        self._synonyms = {preferred: preferred for preferred in table.values()} | table
+
+    def drug(self, name: str | None) -> str | None:
+        return generic_name(name, self._synonyms) or None if name else None
+
+    def code(self, posts: Sequence[Sequence[Reaction]]) -> list[list[CodedReaction]]:
+        """For each post, its reactions. One that is blamed on two names of one drug is listed once."""
+        terms = self._terms(list({reaction.text: None for reactions in posts for reaction in reactions}))
+        return [
+            list({CodedReaction(r.text, r.start, r.end, self.drug(r.drug), r.who, *terms[r.text]): None for r in found})
+            for found in posts
+        ]
+
+    def _terms(self, phrases: Sequence[str]) -> dict[str, tuple[str | None, str | None]]:
+        terms: dict[str, tuple[str | None, str | None]] = {}
+        for phrase, coded in zip(phrases, self._coder.code(phrases), strict=True):
+            own = self._synonyms.get(term_form(phrase)) or (coded and self._synonyms.get(term_form(coded.term)))
+            if own:
+                (coded,) = self._coder.code([own])
+            # The user's name keeps a code only if it is a known wording of that term.
+            terms[phrase] = (coded.term, coded.code) if coded and (not own or coded.score == 1) else (own or None, None)
+        return terms

@@ -1,0 +1,54 @@
+import csv
+from collections import Counter
+
+import pytest
+
+from healthposts.coding import drugs, generic_name
+
+
+@pytest.mark.parametrize(
+    ("generic", "names"),
+    [
+        ("sertraline", ["Zoloft", "ZOLOFT®", "zoloft 50mg", "50 mg Zoloft", "sertaline", "Zoloft (sertraline)"]),
+        ("bupropion", ["Wellbutrin XL 300 mg", "welbutrin", "#wellbutrin", "bupropion HCl", "wellbutrin150mg"]),
+        ("amphetamine/dextroamphetamine", ["addy", "adderal", "Adderall XR"]),
+        ("diclofenac", ["VOLTAREN-XR", "diclofenac-sodium", "Voltaren gel 1%"]),
+        ("amoxicillin", ["amoxicilin", "amoxycilin"]),
+        ("codeine/acetaminophen", ["Tylenol #3", "tylenol 3"]),
+        ("influenza vaccine", ["flu shot", "Flu jab"]),
+    ],
+)
+def test_brands_slang_and_misspellings(generic, names):
+    assert {generic_name(name) for name in names} == {generic}
+
+
+@pytest.mark.parametrize(
+    "name", ["tylenol pm", "claritin-d", "benadryl", "pfizer", "my meds", "zolof", "lanolin", "prednisolne", ""]
+)
+def test_a_doubtful_name_stays_as_it_is(name):
+    assert generic_name(name.upper()) == name
+
+
+def test_no_drug_would_be_taken_for_a_look_alike_if_the_table_lacked_it(monkeypatch):
+    known = drugs._generics()
+    merged = {}
+    for name, generic in known.items():
+        without = {other: its for other, its in known.items() if its != generic}
+        monkeypatch.setattr(drugs, "_generics", lambda without=without: without)
+        if found := drugs._corrected(name):
+            merged[name] = found
+    # Some names are in the table only because they lie one letter from another.
+    near = "adrenaline adrenalone coumadin coumarin dilantin dolantin estrogel estrogen lanolin lanoxin panadol panasol"
+    assert sorted(merged) == near.split()
+
+
+def test_each_name_has_one_generic():
+    with drugs.DRUG_NAMES.open(encoding="utf-8") as file:
+        names = Counter(name for row in csv.reader(file, delimiter="\t") for name in "|".join(row).split("|") if name)
+    assert names.most_common(1)[0][1] == 1
+
+
+def test_the_users_synonyms_have_the_last_word():
+    synonyms = {"acetaminophen": "paracetamol", "ozempic": "ozempic", "vitamin z": "sertraline"}
+    names = ["Tylenol", "Ozempic 1mg", "Wegovy", "Vitamin Z"]
+    assert [generic_name(name, synonyms) for name in names] == ["paracetamol", "ozempic", "semaglutide", "sertraline"]
