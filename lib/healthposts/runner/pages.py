@@ -85,7 +85,8 @@ class Site:
 
     def remove_stale_pages(self) -> None:
         """Those of ours whose notebook, or whose page of the manual, is gone."""
-        current = {self.folder / each.page for each in (*self.studies.values(), *self.reruns.values(), *self.chapters)}
+        current = {self.folder / each.page for each in (*self.studies.values(), *self.reruns.values())}
+        current |= {self.folder / chapter.page for chapter in self.chapters}
         for path in [path for part in ("manual", *STUDIES) for path in self.folder.glob(f"{part}/**/*.html")]:
             if path not in current and is_ours(path):
                 path.unlink()

@@ -34,7 +34,7 @@ def run_command(options: Namespace, checkout: Path | None) -> int:
     root = checkout or project_folder()
     engine = {name: value for name in ("engine", "ray_address") if (value := getattr(options, name))}
     overrides = dict(options.parameters) | engine
-    variants = swept(*options.sweep, overrides) if options.sweep else {"": overrides}
+    variants = swept(options.sweep[0], options.sweep[1], overrides) if options.sweep else {"": overrides}
     chosen = {
         name: read_studies(root / "params" / options.profile, options.studies, each) for name, each in variants.items()
     }
