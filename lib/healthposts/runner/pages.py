@@ -16,7 +16,7 @@ from healthposts.experiment.outputs import HEADLINE_FILE, RESULT_FILE, RESULT_FO
 from healthposts.runner import manual, rendering
 from healthposts.runner.execute import NOTEBOOK_FILE, UNFINISHED_FILE
 from healthposts.runner.finishing import INJECTED, LEFT_OUT, PARAMETERS, SETUP, SUMMARY, fill_summary, finish, tags_of
-from healthposts.runner.summary import SAMPLE, Record, in_brief
+from healthposts.runner.summary import Record, in_brief
 from healthposts.storage import make_private, read_record, write_atomically
 from healthposts.studies import STUDIES
 
@@ -103,7 +103,7 @@ class Site:
             for study in STUDIES
             if study in self.studies or study in failures
         ]
-        return _render(INDEX, INDEX, studies=entries, chapters=self.chapters, figure=HEADLINE_FILE, sample=SAMPLE)
+        return _render(INDEX, INDEX, studies=entries, chapters=self.chapters, figure=HEADLINE_FILE)
 
     def study_page(self, executed: Executed) -> str:
         source = f"notebooks/{STUDIES[executed.study]}.ipynb"

@@ -14,7 +14,7 @@ Record = Mapping[str, Any]
 
 TRIVIAL = ("always_yes", "majority", "lexicon", "whole_post")
 VERDICTS = ("supported", "contradicted", "inconclusive", "not tested")
-MIXED = "mixed"
+MIXED = "with mixed verdicts"
 SAMPLE = "The bundled sample is model-written: scores on it show that the code runs, and no more."
 SUBSETS = {"llm_posts": "", "positives": " that hold a reaction", "without DOSE": ", doses aside"}
 
@@ -33,10 +33,13 @@ def in_brief(result: Record) -> list[str]:
         figure = next((each for each in _papers_figures(result) if is_beside(each, rows[0][1])), None)
         if figure:
             sentences.append(f"The paper reports {figure.value:.3f} for {figure.method}, with other models and splits.")
-    if claims := by_claim(result):
-        counts = Counter(_overall(tests) for tests in claims.values())
-        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in (*VERDICTS, MIXED) if counts[verdict])
-        sentences.append(f"Verdicts on the claims: {tally}.")
+    verdicts = {claim: _overall(tests) for claim, tests in by_claim(result).items()}
+    for verdict in VERDICTS[:2]:
+        if claims := [f"“{claim}”" for claim in verdicts if verdicts[claim] == verdict]:
+            sentences.append(f"{verdict.capitalize()} on this run's corpora and models: {', '.join(claims)}.")
+    counts = Counter(verdicts.values())
+    if undecided := [f"{counts[verdict]} {verdict}" for verdict in (MIXED, *VERDICTS[2:]) if counts[verdict]]:
+        sentences.append(f"Claims left open: {', '.join(undecided)}.")
     return sentences
 
 
@@ -152,7 +155,7 @@ def _headline_rows(result: Record) -> list[tuple[str, Record]]:
         chosen.append(("Our best", best[0]))
     elif rivals:
         # Nothing was chosen on development posts, and the highest of several test scores flatters.
-        chosen.append(("Highest test score" if len(rivals) > 1 else "Our method", rivals[0]))
+        chosen.append(("Highest test score" if len(rivals) > 1 else "Ours", rivals[0]))
     return chosen + [("Trivial baseline", row) for row in peers if _family(row) in TRIVIAL][:1]
 
 
