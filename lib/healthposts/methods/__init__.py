@@ -5,6 +5,7 @@
 
 from healthposts.methods.base import Method
 from healthposts.methods.bilstm import BiLstmTagger
+from healthposts.methods.builtin import ReactionFinder, builtin_model
 from healthposts.methods.classifier import EncoderClassifier
 from healthposts.methods.committee import Committee
 from healthposts.methods.dated import DatedEncoder
@@ -41,6 +42,7 @@ __all__ = [
     "PromptedClassifier",
     "PromptedSentenceTagger",
     "PromptedTagger",
+    "ReactionFinder",
     "ReasoningClassifier",
     "RefitTagger",
     "SameLabel",
@@ -49,5 +51,6 @@ __all__ = [
     "TunedLlm",
     "TwoStepEncoder",
     "TwoStepPrompted",
+    "builtin_model",
     "load_model",
 ]

@@ -1,0 +1,114 @@
+"""From what the network says of each word to a post's drugs and events."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import batched
+from typing import NamedTuple
+
+import torch
+
+from healthposts.methods.builtin.events import ADR, ADVERSE, DRUG, STATUSES, Event
+from healthposts.methods.builtin.links import Candidate, candidates
+from healthposts.methods.builtin.network import DRUG_BEGINS, EVENT_BEGINS, ReactionNetwork, Words
+from healthposts.methods.builtin.passages import Range, Reading, read_words
+from healthposts.posts import NO, YES, Post, Prediction, Reaction, Span, plain_form
+
+POSTS_AT_ONCE = 512
+# A second drug is linked too if it is at least this likely, next to the first.
+SECOND_DRUG = 0.5
+
+
+class Findings(NamedTuple):
+    """All that was found in a post. `score` is that of the word likeliest to be in a reaction."""
+
+    id: str
+    score: float = 0.0
+    drugs: tuple[Span, ...] = ()
+    events: tuple[Event, ...] = ()
+
+    def prediction(self) -> Prediction:
+        adverse = [event for event in self.events if event.status == ADVERSE]
+        spans = [*self.drugs, *(Span(ADR, ((event.start, event.end),)) for event in adverse)]
+        reactions = tuple(
+            Reaction(event.text, event.start, event.end, drug, event.who)
+            for event in adverse
+            for drug in event.drugs or (None,)
+        )
+        spans.sort(key=lambda span: span.start)
+        return Prediction(self.id, YES if adverse else NO, self.score, tuple(spans), reactions=reactions)
+
+
+@torch.no_grad()
+def find(
+    network: ReactionNetwork, posts: Sequence[Post], threshold: float, given_spans: bool = False
+) -> list[Findings]:
+    found = []
+    for batch in batched(posts, POSTS_AT_ONCE, strict=False):
+        readings = read_words(batch, network.tokenize)
+        worded = [reading for reading in readings if reading.passages]
+        sizes = [len(reading.rows) for reading in worded]
+        said = zip(*(each.split(sizes) for each in (network.words(worded) if worded else ())), strict=True)
+        found += [
+            _findings(network, reading, Words(*next(said)), threshold, given_spans)
+            if reading.passages
+            else Findings(reading.post.id)
+            for reading in readings
+        ]
+    return found
+
+
+def _findings(network: ReactionNetwork, reading: Reading, words: Words, threshold: float, given: bool) -> Findings:
+    spellings = reading.words
+    # Punctuation is never a reaction.
+    scores = [score * word[:1].isalnum() for score, word in zip(words.in_reaction().tolist(), spellings, strict=True)]
+    drugs, ranges = _given(reading) if given else _tagged(spellings, words.tag.softmax(-1).tolist(), threshold)
+    events = []
+    choices = [(0, *choice) for choice in zip(ranges, candidates(reading, ranges, drugs), strict=True)]
+    links = network.links(words, choices).exp().tolist() if choices else []
+    for (_, event, options), chances in zip(choices, links, strict=True):
+        inside = slice(*event)
+        probabilities = dict(zip(STATUSES, words.status[inside].mean(0).softmax(-1).tolist(), strict=True))
+        score, status = max(scores[inside]), max(probabilities, key=probabilities.__getitem__)
+        if score >= threshold:
+            status = ADVERSE
+        elif status == ADVERSE and not given:
+            continue
+        is_other = words.who[inside].mean(0).argmax()
+        place, linked = reading.characters(event), _linked(reading, options, chances)
+        events.append(
+            Event(reading.text_of(event), *place, status, "other" if is_other else "self", linked, score, probabilities)
+        )
+    drug_spans = tuple(Span(DRUG, (reading.characters(drug),)) for drug in drugs)
+    return Findings(reading.post.id, max(scores), drug_spans, tuple(events))
+
+
+def _tagged(words: Sequence[str], tags: Sequence[Sequence[float]], threshold: float) -> tuple[list[Range], list[Range]]:
+    """The drugs and the events. Neither starts or ends with punctuation, or runs over the end of a line."""
+    runs: dict[int | None, list[list[int]]] = defaultdict(list)
+    previous = None
+    for at, (word, tag) in enumerate(zip(words, tags, strict=True)):
+        is_event, is_drug = sum(tag[EVENT_BEGINS:]) >= min(threshold, 0.5), sum(tag[DRUG_BEGINS:EVENT_BEGINS]) >= 0.5
+        kind = None if not word.strip() else EVENT_BEGINS if is_event else DRUG_BEGINS if is_drug else None
+        if kind:
+            if kind != previous or tag[kind] > tag[kind + 1]:
+                runs[kind].append([])
+            runs[kind][-1] += [at] * word[0].isalnum()
+        previous = kind
+    drugs, events = ([(run[0], run[-1] + 1) for run in runs[kind] if run] for kind in (DRUG_BEGINS, EVENT_BEGINS))
+    return drugs, events
+
+
+def _given(reading: Reading) -> tuple[list[Range], list[Range]]:
+    spans = [(words, span.label) for span in reading.post.spans if range(*(words := reading.words_of(span)))]
+    return sorted(words for words, label in spans if label == DRUG), [words for words, label in spans if label != DRUG]
+
+
+def _linked(reading: Reading, options: Sequence[Candidate], chances: Sequence[float]) -> tuple[str, ...]:
+    """Mentions that are spelt alike pool their probability. The empty name stands for no drug."""
+    totals: dict[str, float] = defaultdict(float)
+    spelling: dict[str, str] = {}
+    for (drug, _), chance in zip(options, chances, strict=False):
+        name = reading.text_of(drug) if range(*drug) else ""
+        totals[spelling.setdefault(plain_form(name), name)] += chance
+    best = max(totals, key=totals.__getitem__)
+    return tuple(name for name, total in totals.items() if best and name and total >= SECOND_DRUG * totals[best])
