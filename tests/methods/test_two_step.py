@@ -36,7 +36,7 @@ def test_other_in_either_step_is_other_and_a_failure_is_no_label():
 
 
 def test_each_step_shows_its_own_labels_and_reasoning_and_keeps_them_when_saved(tmp_path):
-    (fold,) = with_rationales(make_split(load_corpus("sample_flu_test")), "flu_test", 2).folds
+    (fold,) = with_rationales(make_split(load_corpus("sample_flu_test")), 2).folds
     (template := tmp_path / "own.jinja").write_text("{{ text }} {{ date }}", encoding="utf-8")
     method = flu_prompted("flu_test", shots=2, reasoning=True, template=template, **UNASKED).fit(fold.train, fold.dev)
     method.save(tmp_path / "model")
@@ -57,7 +57,7 @@ def test_each_step_shows_its_own_labels_and_reasoning_and_keeps_them_when_saved(
 @given(seed=st.integers(0, 999), shots=st.integers(1, 5))
 def test_examples_are_training_posts_with_reasoning_and_enough_of_each_label(task, seed, shots):
     split = make_split(load_corpus(f"sample_{task}"), 2, seed)
-    for fold, explained in zip(split.folds, with_rationales(split, task, shots).folds, strict=True):
+    for fold, explained in zip(split.folds, with_rationales(split, shots).folds, strict=True):
         assert (explained.dev, explained.test) == (fold.dev, fold.test)
         assert {post.id for post in explained.train} <= {post.id for post in fold.train}
         assert all(post.extra["rationale"] for post in explained.train)
@@ -67,7 +67,7 @@ def test_examples_are_training_posts_with_reasoning_and_enough_of_each_label(tas
 
 def test_worked_rationales_are_preferred_to_stock_ones():
     posts = load_corpus("sample_flu_vaccine")
-    (worked,) = with_rationales(make_split(posts), "flu_vaccine", 1).folds
+    (worked,) = with_rationales(make_split(posts), 1).folds
     assert {post.extra["rationale"] for post in worked.train} <= {post.extra["rationale"] for post in posts}
-    (stock,) = with_rationales(make_split([replace(post, extra={}) for post in posts]), "flu_vaccine", 1).folds
+    (stock,) = with_rationales(make_split([replace(post, extra={}) for post in posts]), 1).folds
     assert (len(stock.train), len({post.extra["rationale"] for post in stock.train})) == (150, 5)

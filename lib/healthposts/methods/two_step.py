@@ -29,7 +29,7 @@ STEP_LABELS = {
     "Previously-Negative": ("Negative", NO),
     OTHER: (OTHER, OTHER),
 }
-_JOINED = {answers: label for label, answers in STEP_LABELS.items()}
+JOINED = {answers: label for label, answers in STEP_LABELS.items()}
 
 
 def for_step(posts: Sequence[Post], step: str) -> list[Post]:
@@ -46,12 +46,15 @@ def for_step(posts: Sequence[Post], step: str) -> list[Post]:
 def join_steps(outcome: Prediction, season: Prediction) -> Prediction:
     """Other in either step is Other. Short of that, a step that failed fails the post."""
     reply = "\n\n".join(step.reply for step in (outcome, season) if step.reply) or None
-    if other := next((step for step in (outcome, season) if step.label == OTHER), None):
-        return replace(other, reply=reply)
-    if failed := next((step for step in (outcome, season) if step.error), None):
-        return Prediction(outcome.id, reply=failed.reply and reply, error=failed.error)
+    for step in (outcome, season):
+        if step.label == OTHER:
+            return replace(step, reply=reply)
+    for step in (outcome, season):
+        if step.error:
+            return Prediction(outcome.id, reply=step.reply and reply, error=step.error)
+    label = JOINED[str(outcome.label), str(season.label)]  # ("Positive", "Yes") is Currently-Positive
     score = None if outcome.score is None or season.score is None else outcome.score * season.score
-    return Prediction(outcome.id, _JOINED[str(outcome.label), str(season.label)], score, reply=reply)
+    return Prediction(outcome.id, label, score, reply=reply)
 
 
 class TwoSteps(Method):
@@ -73,11 +76,18 @@ class TwoSteps(Method):
         return self
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        outcomes, seasons = (self._fitted_steps[name].predict(posts) for name in STEPS if self.details)
-        if self.details["season"]["labels"] == [NO, YES]:
-            # Between just these two labels, a score is the probability of Yes, whichever was chosen.
-            seasons = [replace(s, score=1 - s.score) if s.label == NO and s.score is not None else s for s in seasons]
+        """Ask each post for its outcome and for its season, and join the two answers."""
+        outcomes = self.predict_step("outcome", posts)
+        seasons = self.predict_step("season", posts)
         return list(map(join_steps, outcomes, seasons, strict=True))
+
+    def predict_step(self, name: str, posts: Sequence[Post]) -> list[Prediction]:
+        labels = self.details[name]["labels"]
+        answers = self._fitted_steps[name].predict(posts)
+        if labels != [NO, YES]:
+            return answers
+        # Between just these two labels, a score is the probability of Yes, whichever was chosen.
+        return [replace(a, score=1 - a.score) if a.label == NO and a.score is not None else a for a in answers]
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"steps": [self._current(name).identity() for name in STEPS]}

@@ -36,6 +36,7 @@ def _without_idle_sections(cells: list[Any], result: Record) -> list[Any]:
     """Prose is deleted. Code loses only its output: later cells may need its names when a reader reruns them."""
     methods = {row["method"] for row in (*result["scores"], *result["costs"])}
     present = {"needs": methods | {split_name(name)[0] for name in methods}, "corpora": set(corpora_of(result))}
+    present["findings"] = {name for name, found in result["findings"].items() if found}
     kept, idle_level = [], 0
     for cell in cells:
         headings = headings_of(cell.source) if cell.cell_type == "markdown" else []

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from healthposts import Post, epi
+from healthposts import Post
 from healthposts.prompting import load_task
+from healthposts.studies.flu_ve.cohort import Rules, place_authors
+from healthposts.studies.flu_ve.simulated_cohort import simulate_cohort
 
 
 @pytest.fixture(scope="session")
 def cohort():
-    return epi.simulate_cohort(1_500, 0.5, seed=0)
+    return simulate_cohort(1_500, 0.5, seed=0)
 
 
 @pytest.fixture(scope="session")
@@ -42,6 +44,6 @@ def authors_of():
             result = "Currently-Positive" if positive else "Currently-Negative"
             labelled["flu_vaccine"].append(replace(post, label=shot))
             labelled["flu_test"].append(replace(post, label=result, date=datetime.date(2024, month, 1)))
-        return epi.place_authors(labelled, epi.Rules())
+        return place_authors(labelled, Rules())
 
     return placed

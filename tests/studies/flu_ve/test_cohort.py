@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz import fuzz, process
 
-from healthposts import InputError, Post, epi, load_corpus
+from healthposts import InputError, Post, load_corpus
+from healthposts.studies.flu_ve.adjusted import mantel_haenszel, weekly_curve
+from healthposts.studies.flu_ve.cohort import Rules, cells, place_authors
 from healthposts.studies.flu_ve.filters import TASKS, pick_out
 from healthposts.studies.flu_ve.simulated_cohort import wordings
 
@@ -38,7 +40,7 @@ def labelled(events):
 
 
 def placed(events, **rules):
-    return epi.place_authors(labelled([("ann", *event) for event in events]), epi.Rules(**rules))
+    return place_authors(labelled([("ann", *event) for event in events]), Rules(**rules))
 
 
 @pytest.mark.parametrize(
@@ -82,13 +84,13 @@ def test_the_first_positive_result_makes_a_case_in_its_own_season():
 
 def test_a_post_without_an_author_is_refused():
     with pytest.raises(InputError, match="author and a date"):
-        epi.place_authors({"flu_test": [Post("1", "x", date=day(0))]}, epi.Rules())
+        place_authors({"flu_test": [Post("1", "x", date=day(0))]}, Rules())
 
 
 @given(EVENTS, st.randoms(use_true_random=False))
 def test_an_author_counts_once_a_season_whatever_the_order_or_repetition(events, rng):
     def places(events):
-        authors = epi.place_authors(labelled(events), epi.Rules())
+        authors = place_authors(labelled(events), Rules())
         return [(each.name, each.season, each.tested, each.result, each.status) for each in authors]
 
     assert max(Counter(place[:2] for place in places(events)).values(), default=1) == 1
@@ -98,7 +100,7 @@ def test_an_author_counts_once_a_season_whatever_the_order_or_repetition(events,
 @given(EVENTS, st.integers(0, 90), st.integers(1, 3))
 def test_a_later_post_never_changes_an_earlier_week(events, cut, fewest):
     def curve(events):
-        weeks = epi.weekly_curve(epi.place_authors(labelled(events), epi.Rules()), epi.Rules(), fewest)
+        weeks = weekly_curve(place_authors(labelled(events), Rules()), Rules(), fewest)
         assert not weeks or weeks[0].authors >= fewest
         return {week.ending: (week.authors, str(week.effectiveness)) for week in weeks if week.ending <= day(cut)}
 
@@ -106,14 +108,14 @@ def test_a_later_post_never_changes_an_earlier_week(events, cut, fewest):
 
 
 def test_the_last_week_is_the_seasons_estimate_and_the_flow_adds_up(cohort):
-    authors = epi.place_authors(cohort.truth, epi.Rules())
-    weeks, flow = epi.weekly_curve(authors, epi.Rules(), 200), cohort.flow(cohort.truth, authors)
-    assert weeks[-1].effectiveness == epi.mantel_haenszel(authors)
+    authors = place_authors(cohort.truth, Rules())
+    weeks, flow = weekly_curve(authors, Rules(), 200), cohort.flow(cohort.truth, authors)
+    assert weeks[-1].effectiveness == mantel_haenszel(authors)
     assert {week.ending.strftime("%a") for week in weeks} == {"Sun"}
-    assert weeks[-1].authors == flow["Authors counted"] == sum(epi.cells(authors).values())
+    assert weeks[-1].authors == flow["Authors counted"] == sum(cells(authors).values())
     left_out = [count for step, count in flow.items() if step.startswith("Left out")]
     assert all(left_out) and flow["Authors with a result this season"] - sum(left_out) == flow["Authors counted"]
-    assert epi.weekly_curve(authors, epi.Rules(), 10_000) == []
+    assert weekly_curve(authors, Rules(), 10_000) == []
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from healthposts import epi
-from healthposts.studies.flu_ve.correction import Errors, correct_tables
+from healthposts.scores.effectiveness import Effectiveness
+from healthposts.studies.flu_ve.adjusted import mantel_haenszel
+from healthposts.studies.flu_ve.cohort import Rules, place_authors
+from healthposts.studies.flu_ve.correction import Errors, correct_tables, reading_rates, undo_errors
+from healthposts.studies.flu_ve.seasons import Scenario, simulate_seasons
+from healthposts.studies.flu_ve.simulated_cohort import simulate_cohort
+from healthposts.studies.flu_ve.validation import corrected, draw_sample, filled_from, validate
 
-RULES = epi.Rules()
+RULES = Rules()
 
 
 def summaries(seasons=1_000, **scenario):
-    return {name: each.summary() for name, each in epi.simulate_seasons(epi.Scenario(**scenario), seasons, 13).items()}
+    return {name: each.summary() for name, each in simulate_seasons(Scenario(**scenario), seasons, 13).items()}
 
 
 def sample_of(joint, per_stratum):
@@ -19,10 +24,10 @@ def sample_of(joint, per_stratum):
     return Errors(np.einsum("ht,hr->hrt", per_stratum * shares, np.eye(len(joint))), joint.sum(axis=1))
 
 
-def corrected(labelled, table, size=400):
-    authors = epi.place_authors(labelled, RULES)
-    sample = epi.filled_from(epi.draw_sample(authors, size, 0), table.truth)
-    return epi.corrected(authors, epi.validate(sample, authors, RULES), RULES, 0)
+def corrected_from(labelled, table, size=400):
+    authors = place_authors(labelled, RULES)
+    sample = filled_from(draw_sample(authors, size, 0), table.truth)
+    return corrected(authors, validate(sample, authors, RULES), RULES, 0)
 
 
 def test_a_thousand_seasons():
@@ -52,6 +57,14 @@ def test_known_errors_are_undone_exactly(seed, states):
     assert 1 - figures == pytest.approx(true[0, 0] * true[1, 1] / (true[0, 1] * true[1, 0]), rel=0.01)
 
 
+def test_one_classifier_is_undone_by_the_textbook_formula():
+    seen, sensitivity, specificity = np.array([[215.0, 668], [1449, 4296]]), 0.78, 0.99
+    exposed = (seen[0] - seen.sum(axis=0) * (1 - specificity)) / (sensitivity + specificity - 1)
+    true = undo_errors(seen, reading_rates(sensitivity, specificity), reading_rates(1, 1))
+    assert true == pytest.approx(np.array([exposed, seen.sum(axis=0) - exposed]))
+    assert undo_errors(seen.T, reading_rates(1, 1), reading_rates(sensitivity, specificity)) == pytest.approx(true.T)
+
+
 def test_many_small_strata_do_not_pull_the_estimate_towards_zero():
     rng, flip = np.random.default_rng(0), np.array([[0.85, 0.15], [0.15, 0.85]])
     true = np.array([[0.1, 0.35], [0.2, 0.35]])
@@ -67,20 +80,20 @@ def test_a_classifier_that_guesses_gives_no_false_certainty():
     assert np.isnan(correct_tables(tables, sample_of(np.full((2, 2), 500.0), 200), good, rng)).all()
     _, low, high = correct_tables(tables, sample_of(np.array([[520.0, 480], [480, 520]]), 200), good, rng)
     assert (low, high) == (-np.inf, 1)
-    unbounded = epi.Effectiveness(0.2, low, high)
+    unbounded = Effectiveness(0.2, low, high)
     assert "no lower limit" in str(unbounded) and unbounded.record()["low"] is None
 
 
 def test_true_labels_need_no_correction(cohort):
-    pooled, result = epi.mantel_haenszel(epi.place_authors(cohort.truth, RULES)), corrected(cohort.truth, cohort)
+    pooled, result = mantel_haenszel(place_authors(cohort.truth, RULES)), corrected_from(cohort.truth, cohort)
     assert (result.estimate, result.low, result.high) == pytest.approx(
         (pooled.estimate, pooled.low, pooled.high), abs=0.04
     )
 
 
 def test_five_wrong_labels_and_the_timing_rules_are_corrected_together(misread):
-    table = epi.simulate_cohort(30_000, 0.5, seed=0)
+    table = simulate_cohort(30_000, 0.5, seed=0)
     labelled = misread(table, 0.2)
-    result = corrected(labelled, table, size=3_000)
-    assert epi.mantel_haenszel(epi.place_authors(labelled, RULES)).high < 0.45
+    result = corrected_from(labelled, table, size=3_000)
+    assert mantel_haenszel(place_authors(labelled, RULES)).high < 0.45
     assert result.low < 0.5 < result.high < result.low + 0.15

@@ -5,12 +5,13 @@ from dataclasses import replace
 import pytest
 from running import f1_rows, result_of, run_all, sole_use_of_fits
 
-from healthposts import InputError, Post, Prediction, epi, load_corpus, load_model
+from healthposts import InputError, Post, Prediction, load_corpus, load_model
 from healthposts.experiment import Dataset, Run
 from healthposts.methods import SameLabel, Svm
 from healthposts.runner.plan import make_plan
-from healthposts.studies.flu_ve.leads import check_larger_lead
-from healthposts.studies.flu_ve.params import FluVe
+from healthposts.studies.flu_ve.claims import check_larger_lead
+from healthposts.studies.flu_ve.classifying import choose_classifiers
+from healthposts.studies.flu_ve.design import DESIGN, post_table
 
 STRATEGIES = {"zero_shot", "few_shot", "zero_shot_cot", "few_shot_cot"}
 
@@ -50,7 +51,7 @@ def test_the_demo_estimates_the_simulated_cohort_and_the_thousand_seasons(demo):
 
 
 def test_an_own_table_and_a_filled_in_sheet_give_the_same_estimate(demo):
-    folder, cohort = demo("flu_ve"), FluVe().post_table()
+    folder, cohort = demo("flu_ve"), post_table(DESIGN.parameters())
     rows = [[post.author, f"{post.date:%d/%m/%Y}", post.text, post.extra["age_group"]] for post in cohort.posts[::-1]]
     posts = write_table(folder / "flu.csv", [["User", "Posted", "Tweet", "Age group"], *rows])
     (sheet,) = (folder / "runs/demo/flu_ve").glob("validation-*.csv")
@@ -99,7 +100,7 @@ def test_the_paper_file_at_a_tiny_size(tmp_path, few_posts):
 
 def test_check_counts_the_requests_for_labelling_a_table(few_posts):
     def requests(classifier):
-        (usage,) = make_plan(FluVe.checked({"posts": few_posts, "classifier": classifier})).usage.values()
+        (usage,) = make_plan(DESIGN, DESIGN.parameters({"posts": few_posts, "classifier": classifier})).usage.values()
         return usage["requests"]
 
     assert [requests(name) - requests("encoder") for name in ("few_shot", "few_shot_cot")] == [3, 6]
@@ -115,14 +116,14 @@ def test_check_counts_the_requests_for_labelling_a_table(few_posts):
     ],
 )
 def test_what_would_spoil_an_estimate_is_found_before_any_work(few_posts, values, cause):
-    (problem,) = make_plan(FluVe.checked({"posts": few_posts, **values})).problems
+    (problem,) = make_plan(DESIGN, DESIGN.parameters({"posts": few_posts, **values})).problems
     assert cause in problem
 
 
 @pytest.mark.parametrize("values", [{"covariates": "age"}, {"posts": "x.csv", "methods": "zero_shot"}])
 def test_parameters_that_would_be_ignored_are_refused(values):
     with pytest.raises(InputError, match=r"give it as posts|leave out encoder"):
-        FluVe.checked(values)
+        DESIGN.parameters(values)
 
 
 def run_of(name, task, right, labels=("A", "B")):
@@ -148,5 +149,5 @@ def test_a_corpus_without_unvaccinated_writers_does_not_label_a_table():
     lacking = run_of("encoder", "flu_vaccine", 0, ("Currently-Vaccinated", "Other"))
     whole = run_of("encoder", "flu_vaccine", 0, ("Currently-Vaccinated", "Currently-Unvaccinated"))
     tests = run_of("encoder", "flu_test", 0, ("Currently-Positive", "Currently-Negative"))
-    assert epi.choose_classifiers([lacking, tests], "encoder") == {}
-    assert epi.choose_classifiers([lacking, tests, whole], "encoder") == {"flu_vaccine": whole, "flu_test": tests}
+    assert choose_classifiers([lacking, tests], "encoder") == {}
+    assert choose_classifiers([lacking, tests, whole], "encoder") == {"flu_vaccine": whole, "flu_test": tests}

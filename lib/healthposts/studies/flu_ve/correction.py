@@ -26,6 +26,16 @@ PRIOR = 0.5
 CELLS_AT_A_TIME = 200_000
 
 
+def reading_rates(sensitivity: float, specificity: float) -> Array:
+    """How often a true yes (first column) and a true no are read as yes (first row) and as no."""
+    return np.array([[sensitivity, 1 - specificity], [1 - sensitivity, specificity]])
+
+
+def undo_errors(seen: Array, vaccination: Array, test: Array) -> Array:
+    """The true table, given that `seen = vaccination @ true @ test.T`."""
+    return np.linalg.inv(vaccination) @ seen @ np.linalg.inv(test).mT
+
+
 class Errors(NamedTuple):
     """A validated sample. `counts[stratum, read, true]` are its authors, and `sizes` those of the whole strata."""
 
@@ -83,16 +93,17 @@ def correct_tables(
 
 
 def _odds_ratio(tables: Array, own: Array, weights: Array, vaccination: Errors, test: Errors) -> Array:
-    rows, columns = _undoing(vaccination), _undoing(test)
-    seen = (..., slice(rows.shape[-1]), slice(columns.shape[-1]))
-    true = rows @ tables[seen] @ columns.swapaxes(-2, -1)
+    (by_row, has_inverse), (by_column, also) = _invertible(vaccination), _invertible(test)
+    seen = (..., slice(by_row.shape[-1]), slice(by_column.shape[-1]))
+    true = undo_errors(tables[seen], by_row, by_column)
     a, b, c, d = true[..., 0, 0], true[..., 0, 1], true[..., 1, 0], true[..., 1, 1]
     # Correction spreads an author over all four cells, so ad and bc would pair each with themselves.
     # Left in, those pairs pull the ratio of many small strata towards 1.
-    selves = np.einsum("...k,...kl,...l->...", rows.prod(axis=-2), own[seen], columns.prod(axis=-2))
+    rows, columns = (np.linalg.inv(rates)[..., :2, :].prod(axis=-2) for rates in (by_row, by_column))
+    selves = np.einsum("...k,...kl,...l->...", rows, own[seen], columns)
     above, below = (_pooled(*pair, selves, weights) for pair in ((a, d), (b, c)))
     with np.errstate(divide="ignore", invalid="ignore"):
-        return above / below
+        return np.where(has_inverse & also, above / below, np.nan)
 
 
 def _pooled(first: Array, second: Array, selves: Array, weights: Array) -> Array:
@@ -101,13 +112,12 @@ def _pooled(first: Array, second: Array, selves: Array, weights: Array) -> Array
     return np.where((first.sum(axis=-1) > 0) & (second.sum(axis=-1) > 0) & (total > 0), total, 0)
 
 
-def _undoing(errors: Errors) -> Array:
-    """The rows for yes and no of the inverted rates, with an axis for the strata. NaN if there is no inverse."""
+def _invertible(errors: Errors) -> tuple[Array, NDArray[np.bool_]]:
+    """The rates with an axis for the strata, and where they have an inverse. Elsewhere the identity stands in."""
     states = errors.counts.shape[-1]
     rates = errors.rates()[..., :states, :]
-    invertible = (np.abs(np.linalg.det(rates)) > 1e-9)[..., None, None]
-    inverse = np.linalg.inv(np.where(invertible, rates, np.eye(states)))
-    return np.where(invertible, inverse, np.nan)[..., None, :2, :]
+    invertible = np.abs(np.linalg.det(rates)) > 1e-9
+    return np.where(invertible[..., None, None], rates, np.eye(states))[..., None, :, :], invertible
 
 
 def _states_seen(errors: Errors) -> Errors:

@@ -12,9 +12,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentF
 from healthposts.report.drawing import GREY, PALETTE, Figure, canvas, draw_intervals, finish
 from healthposts.report.markup import Html, note
 from healthposts.scores.effectiveness import Effectiveness
+from healthposts.studies.flu_ve.adjusted import Week
 from healthposts.studies.flu_ve.post_table import PostTable
 from healthposts.studies.flu_ve.seasons import Estimates
-from healthposts.studies.flu_ve.weekly import Week
 
 # Effectiveness has no lower bound, so an axis stops here.
 LOWEST = -1.0

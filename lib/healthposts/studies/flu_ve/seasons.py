@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from healthposts.scores.effectiveness import vaccine_effectiveness
-from healthposts.studies.flu_ve.correction import Array, Errors, correct_tables
+from healthposts.studies.flu_ve.adjusted import crude
+from healthposts.studies.flu_ve.correction import Array, Errors, correct_tables, reading_rates
 
 POSITIVE_SHARE, CONTROLS_VACCINATED = 0.3, 0.5
 DRAWS_PER_SEASON = 1_000
@@ -50,9 +50,8 @@ def simulate_seasons(scenario: Scenario, seasons: int, seed: int) -> dict[str, E
     authors = authors.reshape(-1, 2, 2, 2, 2)
     tables = authors.sum(axis=(1, 2))
     vaccination, test = (_validate(authors.sum(axis=other), scenario.validated, rng) for other in ((2, 4), (1, 3)))
-    crude = (vaccine_effectiveness(vac_pos=a, vac_neg=b, unvac_pos=c, unvac_neg=d) for (a, b), (c, d) in tables)
     figures = {
-        "naive": np.array([(each.estimate, each.low, each.high) for each in crude]).T,
+        "naive": np.array([(each.estimate, each.low, each.high) for each in map(crude, tables)]).T,
         "corrected": correct_tables(tables[:, None], vaccination, test, rng, DRAWS_PER_SEASON),
     }
     return {name: Estimates(scenario.effectiveness, *rows[:, ~np.isnan(rows[0])]) for name, rows in figures.items()}
@@ -62,13 +61,9 @@ def _chances(scenario: Scenario) -> Array:
     odds = CONTROLS_VACCINATED / (1 - CONTROLS_VACCINATED) * np.array([1 - scenario.effectiveness, 1])
     truth = np.array([odds, [1, 1]]) / (1 + odds) * [POSITIVE_SHARE, 1 - POSITIVE_SHARE]
     in_cases = scenario.error if scenario.error_in_cases is None else scenario.error_in_cases
-    vaccination_read = np.array([_flipped(in_cases), _flipped(scenario.error)])
-    chances: Array = np.einsum("vt,tvx,ty->vtxy", truth, vaccination_read, _flipped(scenario.error))
+    among_cases, usual = (reading_rates(1 - error, 1 - error) for error in (in_cases, scenario.error))
+    chances: Array = np.einsum("vt,txv,yt->vtxy", truth, np.array([among_cases, usual]), usual)
     return chances
-
-
-def _flipped(error: float) -> Array:
-    return np.array([[1 - error, error], [error, 1 - error]])
 
 
 def _validate(authors: Array, size: int, rng: np.random.Generator) -> Errors:

@@ -3,31 +3,36 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
+from numpy.typing import ArrayLike
 
-from healthposts.experiment import Dataset, Run
+from healthposts.experiment import Dataset, Run, Study
 from healthposts.experiment.claims import describe
 from healthposts.experiment.notes import for_page
+from healthposts.methods.two_step import STEPS, TwoSteps, for_step
+from healthposts.posts import Post, Prediction
 from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
-from healthposts.report.quotes import FEWEST_UNQUOTED
-from healthposts.scores import interval_text
+from healthposts.report.quotes import FEWEST_UNQUOTED, WITHHELD, highlight
+from healthposts.report.score_tables import score_grid
 from healthposts.scores.effectiveness import Effectiveness
-from healthposts.studies.flu_ve.cohort import CELLS, Author, Result, Status, cells
+from healthposts.studies.flu_ve.adjusted import crude
+from healthposts.studies.flu_ve.cdc_tables import CDC_2019
+from healthposts.studies.flu_ve.cohort import Author, Status
 from healthposts.studies.flu_ve.covariates import is_band
-from healthposts.studies.flu_ve.filters import concerns
+from healthposts.studies.flu_ve.filters import TEST, VACCINATION, concerns
+from healthposts.studies.flu_ve.params import FluVe
 from healthposts.studies.flu_ve.post_table import PostTable
 from healthposts.studies.flu_ve.seasons import Estimates
-from healthposts.studies.flu_ve.surveillance import PublishedTable
 from healthposts.studies.flu_ve.validation import Validated
 
-_SCORE = Markup("{:.3f}<br><small>{}</small>")
-NO_AUTHORS = "No authors were placed, so there is nothing to show here."
+FACTS = {VACCINATION: "Vaccination", TEST: "Test result"}
+STATES = {VACCINATION: ("vaccinated", "unvaccinated", "left out"), TEST: ("positive", "negative", "left out")}
 NO_CLASSIFIERS = (
-    "No estimate is made. The method that `classifier` names has to run on a corpus for each task, and each corpus "
-    "needs both of its Currently labels."
+    "No estimate is made from posts. The method that the parameter classifier names has to run on a corpus for each "
+    "task, and each corpus needs both of its Currently labels."
 )
 
 
@@ -44,25 +49,50 @@ def filters(datasets: Mapping[str, Dataset]) -> Html:
 
 
 def label_scores(frame: pd.DataFrame) -> Html:
-    """For each corpus, F1 with its interval: a row per method, and a column per label."""
-    if frame.empty:
+    """F1 over all labels, and for those that count towards an estimate."""
+    if not frame.empty:
+        frame = frame[frame["label"].fillna("Currently").str.startswith("Currently")]
+    return score_grid(frame, lambda row: Markup("-<br>").join((row["label"] or "All labels").split("-")))
+
+
+def step_labels(posts: Sequence[Post]) -> Html:
+    steps = zip(posts, *(for_step(posts, step) for step in STEPS), strict=True)
+    return table(
+        [{"Post": _dated(p), "Label": p.label, "Outcome": a.label, "This season": b.label} for p, a, b in steps]
+    )
+
+
+def two_steps(runs: Sequence[Run], posts: Sequence[Post]) -> Html:
+    """What each step of the first fitted two-step encoder says of these posts, and the label that follows."""
+    run = next((run for run in runs if isinstance(run.method, TwoSteps)), None)
+    if run is None or not isinstance(model := run.model(), TwoSteps):
         return note(NOTHING_RAN)
-    parts = []
-    for corpus, scores in frame[frame["metric"] == "f1"].fillna({"label": "All (micro)"}).groupby("corpus", sort=False):
-        rows: dict[str, dict[str, Any]] = {}
-        for row in scores.to_dict("records"):
-            line = rows.setdefault(row["method"], {"Method": row["method"], "Failed": row["failed"] or None})
-            heading = Markup("-<br>").join(row["label"].split("-"))
-            line[heading] = _SCORE.format(row["value"], interval_text(row["low"], row["high"], ".2f"))
-        parts += [sentence(f"F1 on {scores['n'].iloc[0]:,} test posts of {corpus}:"), table(list(rows.values()))]
-    return stack(parts)
+    steps = zip(posts, *(model.predict_step(step, posts) for step in STEPS), model.predict(posts), strict=True)
+    headings = ("Outcome", "This season", "Joined")
+    return table(
+        [{"Post": _dated(post), **dict(zip(headings, map(_said, said), strict=True))} for post, *said in steps]
+    )
+
+
+def replies(study: Study[FluVe], runs: Sequence[Run], most: int = 2) -> Html:
+    """What the paper's method wrote about its first test posts: of test results, if it ran on them."""
+    own = sorted((run for run in runs if run.family == "few_shot_cot"), key=lambda run: run.dataset.task != TEST)
+    if not own or not study.may_quote(own[0].dataset):
+        return WITHHELD if own else note(NOTHING_RAN)
+    lines = Markup('<div style="white-space:pre-wrap">{}</div>')
+    rows = [
+        {"Post": _dated(post), "Reasoning": lines.format(said.reply or "")}
+        | {"Answer": _said(said), "True label": post.label}
+        for post, said in zip(own[0].posts[:most], own[0].predictions, strict=False)
+    ]
+    return sentence(f"From {describe(own[0])}, on {own[0].corpus}:") + table(rows)
 
 
 def origin(posts: PostTable, classifiers: Mapping[str, Run], quote_posts: bool) -> Html:
     """What the posts are, and which classifiers read them."""
     if not classifiers:
         return note(NO_CLASSIFIERS)
-    models = " and ".join(f"{describe(run)} from {run.corpus}" for run in classifiers.values())
+    models = f"the {describe(classifiers[TEST])}, fitted on {' and '.join(run.corpus for run in classifiers.values())}"
     notes = for_page(posts.notes, quote_posts)
     if posts.true_effectiveness is not None:
         notes.append(
@@ -82,17 +112,34 @@ def flow(steps: Mapping[str, int]) -> Html:
     )
 
 
-def fourfold(authors: Sequence[Author], crude: Effectiveness) -> Html:
-    counts = {CELLS[name]: count for name, count in cells(authors).items()}
+def fourfold(counts: ArrayLike) -> Html:
+    """A test-negative table, and the way from its odds to effectiveness."""
+    cells, estimate = np.asarray(counts)[:2, :2], crude(counts)
     rows = [
-        {"Authors": status.capitalize(), **{f"Tested {result}": counts[status, result] for result in list(Result)[:2]}}
-        for status in list(Status)[:2]
+        {"People": status.capitalize(), "Cases (positive)": round(cases), "Controls (negative)": round(controls)}
+        for status, (cases, controls) in zip(Status, cells.tolist(), strict=False)
     ]
-    return table(rows) + sentence(f"Crude effectiveness: {crude}.")
+    if cells.min() <= 0:
+        return table(rows) + sentence(f"Effectiveness: {estimate}.")
+    cases, controls = cells[0] / cells[1]
+    rows.append({"People": "Odds of vaccination", "Cases (positive)": cases, "Controls (negative)": controls})
+    ratio = f"The odds ratio is {cases:.3f} / {controls:.3f} = {cases / controls:.3f}"
+    return table(rows) + sentence(f"{ratio}, so effectiveness is {estimate.estimate:.1%}.")
 
 
-def estimates(by_name: Mapping[str, Effectiveness], heading: str = "Estimate") -> Html:
-    return table([{heading: name, "Effectiveness": str(each)} for name, each in by_name.items()])
+def rates(task: str, matrix: ArrayLike) -> Html:
+    """How often each true state (a column) is read as each state."""
+    states = STATES[task]
+    return table(
+        [
+            {FACTS[task]: f"read as {read}"} | {f"Truly {true}": x for true, x in zip(states, row, strict=False)}
+            for read, row in zip(states, np.asarray(matrix).tolist(), strict=False)
+        ]
+    )
+
+
+def estimates(by_name: Mapping[str, Effectiveness]) -> Html:
+    return table([{"Estimate": name, "Effectiveness": str(each)} for name, each in by_name.items()])
 
 
 def strata(authors: Sequence[Author], quote_posts: bool) -> Html:
@@ -102,7 +149,7 @@ def strata(authors: Sequence[Author], quote_posts: bool) -> Html:
     """
     counted = [author for author in authors if author.counted]
     if not counted:
-        return note(NO_AUTHORS)
+        return note("No author is counted.")
     rows = []
     for at, name in enumerate(["month of the test", *counted[0].test_post.extra]):
         counts = sorted(Counter(author.stratum[at] for author in counted).items())
@@ -128,21 +175,14 @@ def sheet(path: Path | None, given: str | None, quote_posts: bool) -> Html:
 def validated(by_task: Mapping[str, Validated]) -> Html:
     """How often labels were wrong, and how each true state was read. All shares are weighted for the strata."""
     parts = []
-    for (task, sample), kind in zip(by_task.items(), (Status, Result), strict=True):
-        unfinished = f" {sample.unfinished:,} more have a post without a label." if sample.unfinished else ""
+    for task, sample in by_task.items():
+        checked = f"{FACTS[task]}: {sample.authors:,} authors are validated."
+        checked += f" {sample.unfinished:,} more have a post without a label." * bool(sample.unfinished)
         if sample.errors is None:
-            checked = f"{task}: {sample.authors:,} authors are validated.{unfinished}"
             parts.append(sentence(f"{checked} A correction needs some from every stratum."))
-            continue
-        states = [*list(kind)[:2], "left out"]
-        seen = sample.errors.counts.sum(axis=(0, 1))
-        rows = [
-            {"Truly": true, "Validated": int(count)}
-            | {f"Read as {read}": float(share) if count else None for read, share in zip(states, shares, strict=True)}
-            for true, count, shares in zip(states, seen, sample.errors.rates().T, strict=True)
-        ]
-        wrong = f"They imply that {sample.wrong:.1%} of the labels are wrong."
-        parts += [sentence(f"{task}: {sample.authors:,} authors are validated. {wrong}{unfinished}"), table(rows)]
+        else:
+            wrong = f"They imply that {sample.wrong:.1%} of the labels are wrong."
+            parts += [sentence(f"{checked} {wrong}"), rates(task, sample.errors.rates())]
     return stack(parts)
 
 
@@ -151,7 +191,7 @@ def seasons(by_method: Mapping[str, Estimates]) -> Html:
     return table(
         [
             {
-                "Estimate": name,
+                "Estimate": name.capitalize(),
                 "Estimable seasons": summary["seasons"],
                 "Mean": f"{summary['mean']:.1%}",
                 "Bias": f"{summary['bias']:+.1%}".replace("%", " points"),
@@ -162,18 +202,29 @@ def seasons(by_method: Mapping[str, Estimates]) -> Html:
     )
 
 
-def published_effectiveness(tables: Sequence[PublishedTable], estimates: Mapping[str, Effectiveness]) -> Html:
-    """Published test-negative tables: the effectiveness printed with each, and ours from the same counts."""
+def cdc_tables() -> Html:
+    """The effectiveness printed with each published table, and ours from the same counts."""
     rows = []
-    for stratum, counts, printed in tables:
-        ours = estimates[stratum]
-        rows.append(
-            {
-                "Stratum": stratum,
-                "Cases vaccinated": f"{counts['vac_pos']:,} of {counts['vac_pos'] + counts['unvac_pos']:,}",
-                "Controls vaccinated": f"{counts['vac_neg']:,} of {counts['vac_neg'] + counts['unvac_neg']:,}",
-                "Printed": "{} ({} to {})".format(*printed),
-                "Computed": f"{100 * ours.estimate:.1f} ({100 * ours.low:.1f} to {100 * ours.high:.1f})",
-            }
-        )
+    for stratum, (counts, printed) in CDC_2019.items():
+        ours = crude(counts)
+        computed = f"{100 * ours.estimate:.1f} ({100 * ours.low:.1f} to {100 * ours.high:.1f})"
+        row = {"Flu and ages": stratum, "Cases": counts[0][0] + counts[1][0]}
+        rows.append(row | {"Printed": "{} ({} to {})".format(*printed), "Computed": computed})
     return table(rows)
+
+
+def in_brief(posts: PostTable, by_name: Mapping[str, Effectiveness]) -> list[str]:
+    """The estimate in a sentence or two, for the summary."""
+    pooled, corrected, truth = by_name["Mantel-Haenszel"], by_name["Corrected for errors"], posts.true_effectiveness
+    where = f"In {posts.title}" if truth is None else f"In a simulated cohort whose vaccine is {truth:.0%} effective"
+    first = f"{where}, the classified posts give an adjusted effectiveness of {pooled}."
+    second = f"Corrected for the classifiers' errors, it is {corrected}."
+    return [first, second][: 1 + corrected.estimable] if pooled.estimable else []
+
+
+def _dated(post: Post) -> Markup:
+    return Markup("{} <small>{}</small>").format(highlight(post.text, ()), post.date or "")
+
+
+def _said(prediction: Prediction) -> str:
+    return (prediction.label or "failed") + (f" ({prediction.score:.2f})" if prediction.score else "")

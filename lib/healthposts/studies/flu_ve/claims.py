@@ -22,7 +22,7 @@ def check_larger_lead(claim: str, runs: Sequence[Run], stronger: str, weaker: st
         for first, second in product(firsts, seconds)
         if all(key in named for key in product(corpora, (first, second)))
     ]
-    return verdicts or [Claim(claim, "not tested", f"{stronger} and {weaker} did not both run on both tasks.")]
+    return verdicts or [Claim(claim, "not tested", "It needs both methods to have run on both tasks.")]
 
 
 def _judge(claim: str, pairs: Sequence[tuple[Run, Run]], runs: Sequence[Run]) -> Claim:
