@@ -1,3 +1,2 @@
-# The bundled sample and the smallest models. Every other value is the notebook's own.
+# The bundled sample and the smallest models: the notebook's own values.
 profile: demo
-corpora: [sample_drugs]

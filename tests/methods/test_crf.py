@@ -76,7 +76,7 @@ def tagger():
 
 def test_a_real_encoder_learns_through_the_crf_and_so_do_its_transitions(tagger):
     assert score_spans(TRAIN, tagger.predict(TRAIN)).f1 == 1
-    assert tagger._crf.transitions.abs().max() > 0.1
+    assert tagger.crf.transitions.abs().max() > 0.1
     # Some windows of the long post open inside its span. A forbidden gold path would cost thousands.
     assert tagger.details["long_posts"] == 1 and tagger.details["history"][0]["loss"] < 10
 

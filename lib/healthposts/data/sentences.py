@@ -35,7 +35,7 @@ def training_sentences(posts: Sequence[Post], drop_entity_free: bool = False) ->
     sentences = []
     for post in posts:
         for start, end in _uncut_offsets(post):
-            spans = tuple(span for whole in post.spans if (span := _part_within(whole, start, end)))
+            spans = tuple(span for whole in post.spans if (span := part_within(whole, start, end)))
             if spans or not drop_entity_free:
                 sentences.append(replace(_excerpt(post, start, end), spans=spans))
     return sentences
@@ -64,8 +64,8 @@ def _uncut_offsets(post: Post) -> list[tuple[int, int]]:
     return offsets
 
 
-def _part_within(span: Span, start: int, end: int) -> Span | None:
-    """The span counted from `start`, without any space that it takes in around the sentence."""
+def part_within(span: Span, start: int, end: int) -> Span | None:
+    """As much of the span as lies between `start` and `end`, counted from `start`."""
     parts = tuple((max(a, start) - start, min(b, end) - start) for a, b in span.fragments if a < end and start < b)
     return replace(span, fragments=parts) if parts else None
 

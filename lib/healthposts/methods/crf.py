@@ -18,10 +18,25 @@ TRANSITION_SCALE = 50
 FORBIDDEN = -1e4
 
 
+def forward_algorithm(logits: torch.Tensor, steps: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+    """For each sentence, log Z: the log of the sum of exp(score) over all paths.
+
+    logits[word, sentence, tag] scores a tag, and steps[a, b] going from a to b.
+    present[word, sentence] is false after a sentence's end.
+    """
+    # totals[sentence, tag] covers all paths so far that end in that tag.
+    totals = logits.new_full(logits.shape[1:], FORBIDDEN)
+    totals[:, OUTSIDE] = 0
+    for word, is_present in zip(logits, present, strict=True):
+        extended = (totals[:, :, None] + steps).logsumexp(dim=1) + word
+        totals = torch.where(is_present[:, None], extended, totals)
+    return totals.logsumexp(dim=1)
+
+
 class Crf(torch.nn.Module):
     """A linear-chain conditional random field over well-formed BIO tags. `best_tags` decodes it.
 
-    A tag sequence scores the sum of its words' logits and of its transitions, the first of them from outside.
+    A path, or sequence of tags, scores the sum of its words' logits and of its steps, the first of them from outside.
     """
 
     def __init__(self, tags: int) -> None:
@@ -32,19 +47,19 @@ class Crf(torch.nn.Module):
     def transitions(self) -> torch.Tensor:
         return TRANSITION_SCALE * self.weights
 
+    @property
+    def steps(self) -> torch.Tensor:
+        """The transitions, with those that continue a span that never began ruled out."""
+        return self.transitions + self.weights.new_tensor(allowed_steps(len(self.weights)).clip(min=FORBIDDEN))
+
     def forward(self, logits: Sequence[torch.Tensor], tags: Sequence[torch.Tensor]) -> torch.Tensor:
-        """The negative log-likelihood of the tags, summed over sequences. Each has a row of logits per word."""
-        steps = self.transitions + self.weights.new_tensor(allowed_steps(len(self.weights)).clip(min=FORBIDDEN))
-        rows, truth = pad_sequence(list(logits)), pad_sequence(list(tags))
+        """The loss: log Z less the score of the marked path, summed over sentences."""
+        steps, rows, truth = self.steps, pad_sequence(list(logits)), pad_sequence(list(tags))
         present = pad_sequence([torch.ones_like(own, dtype=torch.bool) for own in tags])
         before = torch.cat([truth.new_full((1, len(tags)), OUTSIDE), truth])[:-1]
-        gold = (rows.gather(2, truth[..., None])[..., 0] + steps[before, truth]).where(present, 0).sum()
-        # The forward algorithm: for each tag, the log of the summed odds of all paths that end in it.
-        totals = rows.new_full(rows.shape[1:], FORBIDDEN)
-        totals[:, OUTSIDE] = 0
-        for row, going_on in zip(rows, present, strict=True):
-            totals = torch.where(going_on[:, None], (totals[:, :, None] + steps).logsumexp(dim=1) + row, totals)
-        return totals.logsumexp(dim=1).sum() - gold
+        scores = rows.gather(2, truth[..., None])[..., 0] + steps[before, truth]
+        marked = scores.where(present, 0).sum()
+        return forward_algorithm(rows, steps, present).sum() - marked
 
 
 class CrfNetwork(Network):

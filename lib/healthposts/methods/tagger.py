@@ -165,7 +165,7 @@ class CrfTagger(SentenceTagger):
         return CrfNetwork
 
     @property
-    def _crf(self) -> Crf:
+    def crf(self) -> Crf:
         return cast("CrfNetwork", self._network).crf
 
     def _loss(self, logits: list[torch.Tensor], targets: list[torch.Tensor]) -> torch.Tensor:
@@ -178,8 +178,8 @@ class CrfTagger(SentenceTagger):
             # A window that opens inside a span begins it anew, since no well-formed sequence opens there.
             tags[:1] -= (tags[:1] != OUTSIDE) * (1 - tags[:1] % 2)
         rows = torch.cat(logits)[words]
-        loss: torch.Tensor = self._crf(rows.split(lengths), torch.cat(truth).to(rows.device).split(lengths))
+        loss: torch.Tensor = self.crf(rows.split(lengths), torch.cat(truth).to(rows.device).split(lengths))
         return loss
 
     def _transitions(self) -> NDArray[np.floating]:
-        return self._crf.transitions.numpy(force=True)
+        return self.crf.transitions.numpy(force=True)

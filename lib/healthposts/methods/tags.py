@@ -20,6 +20,10 @@ def span_types(posts: Sequence[Post]) -> list[str]:
     return sorted({span.label for post in posts for span in post.spans})
 
 
+def tag_names(labels: Sequence[str]) -> list[str]:
+    return ["O", *(f"{place}-{label}" for label in labels for place in "BI")]
+
+
 def tags_of(words: Sequence[Offsets], spans: Sequence[Span], labels: Sequence[str]) -> list[int]:
     """A word takes one tag, so whole spans go before discontinuous ones, and longer before shorter.
 
@@ -68,11 +72,16 @@ def best_tags(logits: NDArray[np.floating], transitions: NDArray[np.floating] | 
         steps += transitions
     elif not steps[np.append(OUTSIDE, greedy)[:-1], greedy].any():
         return [int(tag) for tag in greedy]
+    return viterbi(logits, steps)
+
+
+def viterbi(logits: NDArray[np.floating], steps: NDArray[np.floating]) -> list[int]:
+    """The path with the highest score."""
     totals, came_from = steps[OUTSIDE] + logits[0], []
-    for row in logits[1:]:
-        paths = totals[:, None] + steps
-        came_from.append(paths.argmax(axis=0))
-        totals = paths.max(axis=0) + row
+    for word in logits[1:]:
+        extended = totals[:, None] + steps
+        came_from.append(extended.argmax(axis=0))
+        totals = extended.max(axis=0) + word
     tags = [int(totals.argmax())]
     for previous in reversed(came_from):
         tags.append(int(previous[tags[-1]]))

@@ -40,15 +40,23 @@ class Examples:
     clusters: Clusters | None = field(default=None, repr=False)
 
     def for_posts(self, posts: Sequence[Post]) -> list[Sequence[Post]]:
-        """Each post's examples. Neighbours end with the nearest, and a post is never its own neighbour."""
+        """Each post's examples. Neighbours end with the nearest, which so stands next to the question."""
         if self.embeddings is None or not posts:
             return [self.posts] * len(posts)
-        chosen: list[Sequence[Post]] = []
-        for post, vector in zip(posts, embed([post.text for post in posts], self.embedder), strict=True):
-            nearest = np.argsort(-(self.embeddings @ vector), kind="stable")[: self.shots + 1]
-            others = [self.posts[row] for row in nearest if plain_form(self.posts[row].text) != plain_form(post.text)]
-            chosen.append(others[: self.shots][::-1])
-        return chosen
+        return [[example for example, _ in reversed(found)] for found in self.nearest(posts)]
+
+    def nearest(self, posts: Sequence[Post]) -> list[list[tuple[Post, float]]]:
+        """For each post, the `shots` nearest examples and their cosines."""
+        found = []
+        vectors = embed([post.text for post in posts], self.embedder)
+        for post, vector in zip(posts, vectors, strict=True):
+            cosines = self.embeddings @ vector  # Every vector has length 1.
+            rows = np.argsort(-cosines, kind="stable")[: self.shots + 1]
+            ranked = [(self.posts[row], float(cosines[row])) for row in rows]
+            # A copy of the post itself would give the answer away.
+            others = [each for each in ranked if plain_form(each[0].text) != plain_form(post.text)]
+            found.append(others[: self.shots])
+        return found
 
     def save(self, folder: Path) -> None:
         record = {"shots": self.shots, "embedder": self.embedder, "nearest": self.embeddings is not None}

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 from healthposts.data.splits import sample_posts
 from healthposts.experiment import Dataset, Run, Study, load_dataset
 from healthposts.experiment.datasets import SAMPLE_FOR_TASK
-from healthposts.methods.tags import tags_of
+from healthposts.methods.tags import tag_names, tags_of
 from healthposts.posts import WORD, YES, Post, Prediction, Span
 from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
 from healthposts.scores import is_yes_no
@@ -61,7 +61,7 @@ def tags(dataset: Dataset) -> Html:
     marked = [post for post in dataset.posts if post.spans]
     post = min(marked, key=lambda post: abs(len(post.text) - SHORT_POST) - 25 * min(len(post.spans), 3))
     words = [word.span() for word in WORD.finditer(post.text[:LONGEST_QUOTE])]
-    names = ["O", *(f"{place}-{label}" for label in dataset.labels for place in "BI")]
+    names = tag_names(dataset.labels)
     cell = Markup(
         '<span style="display:inline-block;margin:0 .7em .5em 0;text-align:center">{}<br><small>{}</small></span>'
     )

@@ -6,9 +6,9 @@
     This is ReDose with its text, which only its authors can supply. Given that, we hold a fifth of the training file
     back for development, cut sentences with another splitter, and word the prompts ourselves.
   figures:
-    - {method: BERT, label: DRUG, value: 0.882, ours: sentence_tagger}
+    - {method: fine-tuned BERT, label: DRUG, value: 0.882, ours: sentence_tagger}
     - {method: BiomedBERT, label: DRUG, value: 0.843}
-    - {method: BERT, label: EFFECT, value: 0.298, ours: sentence_tagger}
+    - {method: fine-tuned BERT, label: EFFECT, value: 0.298, ours: sentence_tagger}
     - {method: BERT with BiLSTM-CRF, label: EFFECT, value: 0.291, ours: crf_tagger}
     - {method: BioBERT, label: EFFECT, value: 0.230}
     - {method: BioBERT with BiLSTM-CRF, label: EFFECT, value: 0.231}
@@ -23,9 +23,9 @@
     - {method: "Llama 3 70B, one-shot", label: DRUG, value: 0.79}
     - {method: "GPT-4, one-shot", label: DRUG, value: 0.72}
     - {method: "Llama 3 8B, one-shot", label: DRUG, value: 0.55, ours: one_shot}
-    - {method: "Llama 3 8B, retrieval", label: DRUG, value: 0.75, ours: retrieval}
+    - {method: Llama 3 8B with retrieval, label: DRUG, value: 0.75, ours: retrieval}
     - {method: "Llama 3 8B, one-shot", label: EFFECT, value: 0.05, ours: one_shot}
-    - {method: "Llama 3 8B, retrieval", label: EFFECT, value: 0.07, ours: retrieval}
+    - {method: Llama 3 8B with retrieval, label: EFFECT, value: 0.07, ours: retrieval}
 - corpus: reddit_drugs
   source: Explosion, the corpus's makers
   metric: exact_f1

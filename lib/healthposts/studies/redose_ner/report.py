@@ -1,7 +1,8 @@
-"""Study 3's tables: ReDose beside its paper, agreement, scores by type, errors, and new strings."""
+"""Study 3's tables and its headline: ReDose beside its paper, agreement, scores by type, errors and new strings."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,33 +10,29 @@ import pandas as pd
 from markupsafe import Markup
 
 from healthposts.data import read_posts
-from healthposts.data.corpora.reddit import (
-    REDOSE_KAPPA,
-    REDOSE_LABELS,
-    REDOSE_PRINTED,
-    REDOSE_TOXICOLOGIST,
-    is_redose,
-)
-from healthposts.data.sentences import training_sentences
+from healthposts.data.corpora.reddit import REDOSE_KAPPA, REDOSE_LABELS, REDOSE_PRINTED, REDOSE_TOXICOLOGIST, is_redose
+from healthposts.data.sentences import part_within, training_sentences
 from healthposts.data.splits import Split
 from healthposts.experiment import Run, Study
-from healthposts.posts import Post, Span, plain_form
+from healthposts.experiment.runs import split_name
+from healthposts.posts import Post, Prediction, Span, plain_form
+from healthposts.report import Figure, score_figure, score_grid
 from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
-from healthposts.report.quotes import highlight
+from healthposts.report.quotes import WITHHELD, highlight
 from healthposts.scores import interval_text
 from healthposts.studies.redose_ner.agreement import annotators
-from healthposts.studies.redose_ner.entities import seen_and_unseen
-from healthposts.studies.redose_ner.span_errors import KINDS, outcomes
+from healthposts.studies.redose_ner.analysis import seen_and_unseen
+from healthposts.studies.redose_ner.span_errors import KINDS, Outcome, outcomes
 
-WITHHELD = "No post is shown, because quote_posts is false."
+Rows = Sequence[Mapping[str, Any]]
 CONTEXT, MOST_STRINGS = 45, 15
 
 
-def redose_counts(study: Study) -> Html:
+def redose_counts(study: Study[Any]) -> Html:
     """Our counts of ReDose, each with the paper's where they differ."""
     posts = next((dataset.posts for dataset in study.datasets.values() if is_redose(dataset.posts)), None)
     if posts is None:
-        return note("The whole of ReDose is not among the corpora of this run. The cpu profile counts it.")
+        return note("This run has not loaded the whole of ReDose.")
     rows = []
     for part, who in (("train", None), ("test", None), ("all", None), ("all", REDOSE_TOXICOLOGIST)):
         own = [post for post in posts if part in (post.split, "all")]
@@ -49,7 +46,7 @@ def redose_counts(study: Study) -> Html:
     return table(rows) + note(f"✓ as the paper prints it. The toxicologist is {REDOSE_TOXICOLOGIST} in the files.")
 
 
-def agreement(by_corpus: Mapping[str, Sequence[Mapping[str, Any]]]) -> Html:
+def agreement(by_corpus: Mapping[str, Rows]) -> Html:
     """Each corpus's `Agreement` records."""
     rows = [
         {
@@ -83,101 +80,96 @@ def sentence_counts(splits: Mapping[str, Split]) -> Html:
     return table(rows)
 
 
-def dropping(rows: Sequence[Mapping[str, Any]]) -> Html:
+def dropping(rows: Rows) -> Html:
     """What `dropping_effect` found."""
     if not rows:
-        return note("This needs both sentence_tagger and switch_flipped among the methods.")
-    return table(
-        [
-            {
-                "Corpus": row["corpus"],
-                "Encoder": row["model"],
-                "Exact": row["rate"].capitalize(),
-                "All sentences": row["kept"],
-                "Entity-free dropped": row["dropped"],
-                "Change (95% interval)": f"{row['value']:+.3f} ({interval_text(row['low'], row['high'], '+.3f')})",
-            }
-            for row in rows
-        ]
-    )
-
-
-def f1_by_type(*frames: pd.DataFrame) -> Html:
-    """F1 with its interval from what `Study.score` returned, with a column for each type and each way of pooling."""
-    lines: dict[tuple[str, ...], dict[str, Any]] = {}
-    posts = {}
-    for frame in frames:
-        for row in frame.astype(object).where(frame.notna(), None).to_dict("records"):
-            match, _, rate = row["metric"].rpartition("_")
-            subset = (row.get("subset") or "").partition(" of ")[0]
-            if rate == "f1":
-                posts[row["corpus"]] = row["n"]
-                line = lines.setdefault((row["corpus"], match, row["method"]), {"Failed": row["failed"] or None})
-                line[subset if subset.startswith("without") else row.get("label") or "All"] = _with_interval(row)
-    columns = sorted({name: None for line in lines.values() for name in line}, key=_place_of_column)
-    tables = []
-    for corpus in posts:
-        own = [(match, method, line) for (name, match, method), line in lines.items() if name == corpus]
-        own.sort(key=lambda each: each[0] != "exact")
-        rows = [{"Method": method, "Match": match, **{c: line.get(c) for c in columns}} for match, method, line in own]
-        tables.append(sentence(f"F1 on {posts[corpus]:,} test posts of {corpus}:") + table(rows))
-    return stack(tables) if tables else note(NOTHING_RAN)
-
-
-def errors(rows: Sequence[Mapping[str, Any]], by: str = "method") -> Html:
-    """What `errors_by_kind` counted, summed for each "method" or each "label"."""
-    totals: dict[tuple[Any, ...], Counter[str]] = {}
-    for row in _by_corpus(rows):
-        totals.setdefault((row["corpus"], row["posts"], row[by]), Counter()).update({kind: row[kind] for kind in KINDS})
-    return table(
-        [
-            {"Corpus": corpus, by.capitalize(): name, "Posts": posts, **{k.capitalize(): counts[k] for k in KINDS}}
-            for (corpus, posts, name), counts in totals.items()
-        ]
-    )
-
-
-def error_examples(study: Study, runs: Sequence[Run], each: int = 2) -> Html:
-    """The first mistakes of each kind, with the words around them."""
-    found = [
-        (run.corpus, post, outcome)
-        for run in runs
-        if may_quote(study, run)
-        for post, said in zip(run.posts, run.predictions, strict=True)
-        for outcome in outcomes(post.spans, said.spans)
+        return note("The comparison needs both the sentence tagger and its ablation.")
+    lines = [
+        {
+            "Score": row["rate"].capitalize(),
+            "Kept": row["kept"],
+            "Dropped": row["dropped"],
+            "Change": _with_interval(row, "+"),
+        }
+        for row in rows
     ]
-    rows = []
-    for kind in KINDS[1:]:
-        for corpus, post, (_, gold, predicted) in [one for one in found if one[2].kind == kind][:each]:
-            marked, said = _in_context(post.text, gold, predicted)
-            rows.append({"Kind": kind, "Corpus": corpus, "Marked in the corpus": marked, "Predicted": said})
-    return table(rows) if rows else note("No span is wrong." if found else WITHHELD if runs else NOTHING_RAN)
+    return sentence(f"Exact scores of {rows[0]['model']} on {rows[0]['corpus']}, with a 95% interval:") + table(lines)
 
 
-def novelty(rows: Sequence[Mapping[str, Any]]) -> Html:
+def f1_by_type(scores: pd.DataFrame) -> Html:
+    return score_grid(
+        scores, lambda row: row["label"] or ("Without DOSE" if "DOSE" in str(row.get("subset")) else "All")
+    )
+
+
+def headline(exact: pd.DataFrame, document: pd.DataFrame) -> Figure | Html:
+    """The paper's two comparisons: the taggers by position and, where an LLM ran, the paper's methods by string."""
+    families = document["method"].map(lambda name: split_name(name)[0])
+    prompted = document["corpus"].isin(document["corpus"][families.isin(["one_shot", "retrieval"])])
+    rows = pd.concat([exact, document[prompted & ~families.isin(["tagger", "entity_free_ablation", "committee"])]])
+    return score_figure(rows[rows.reindex(columns=["subset"])["subset"].map(lambda name: "DOSE" not in str(name))])
+
+
+def errors(study: Study[Any], rows: Rows, by: str = "method") -> Html:
+    """What `errors_by_kind` counted, summed for each "method" or each "label"."""
+    parts = []
+    for posts, own in _by_posts(rows):
+        totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for row in own:
+            name = study.title(row[by]) if by == "method" else row[by]
+            totals[name].update({kind.capitalize(): row[kind] for kind in KINDS})
+        lines = [{"Method" if by == "method" else "Spans": name, **counts} for name, counts in totals.items()]
+        parts += [sentence(f"Spans in {posts}:"), table(lines)]
+    return stack(parts) if parts else note(NOTHING_RAN)
+
+
+def error_examples(study: Study[Any], runs: Sequence[Run], each: int = 2) -> Html:
+    """For each run, mistakes of each kind drawn at random, no two from one post."""
+    parts = []
+    for run in (run for run in runs if study.may_quote(run.dataset)):
+        pairs = zip(run.posts, run.predictions, strict=True)
+        found = [(post, said, outcome) for post, said in pairs for outcome in outcomes(post.spans, said.spans)]
+        random.Random(study.params.seed).shuffle(found)
+        rows: dict[str, dict[str, Markup]] = {}
+        for kind in KINDS[1:]:
+            own = [one for one in found if one[2].kind == kind]
+            for post, said, mistake in list({one[0].id: one for one in own if one[0].id not in rows}.values())[:each]:
+                name = Markup("{}<br><small>1 of {:,}</small>").format(kind, len(own))
+                rows[post.id] = {"Kind": name, "Mistake": _in_context(post, said, mistake)}
+        shown = table(list(rows.values())) if rows else sentence("No span is wrong.")
+        parts += [sentence(f"From {run.corpus}:"), shown]
+    return stack(parts) if parts else WITHHELD if runs else note(NOTHING_RAN)
+
+
+def novelty(study: Study[Any], rows: Rows) -> Html:
     """What `recall_by_novelty` found, with seen and unseen strings side by side."""
-    lines: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for row in _by_corpus(rows):
-        scope = {"Corpus": row["corpus"], "Method": row["method"], "Posts": row["posts"]}
-        empty = dict.fromkeys(["Seen spans", "Seen: recall", "Unseen spans", "Unseen: recall"])
-        name = row["strings"].capitalize()
-        lines.setdefault(tuple(scope.values()), scope | empty).update(
-            {f"{name} spans": row["spans"], f"{name}: recall": _with_interval(row)}
-        )
-    return table(list(lines.values()))
+    parts = []
+    for posts, own in _by_posts(rows):
+        lines: dict[str, dict[str, Any]] = {}
+        for row in own:
+            line = lines.setdefault(row["method"], {"Method": study.title(row["method"]), "Seen": None, "Unseen": None})
+            line[row["strings"].capitalize()] = _with_interval(row) + Markup("<br><small>{:,} spans</small>").format(
+                row["spans"]
+            )
+        parts += [sentence(f"Recall and its 95% interval in {posts}:"), table(list(lines.values()))]
+    return stack(parts)
 
 
-def new_strings(study: Study, runs: Sequence[Run], splits: Mapping[str, Split]) -> Html:
-    """Gold strings of a corpus's first type that training never marked: those that a run found, and missed."""
-    rows = []
-    for run in (run for run in runs if may_quote(study, run)):
-        strings: dict[str, dict[str, None]] = {"Found": {}, "Missed": {}}
-        for post, said in zip(seen_and_unseen(run, splits[run.corpus])["unseen"], run.predictions, strict=True):
+def new_strings(study: Study[Any], runs: Sequence[Run]) -> Html:
+    """Strings of a corpus's first type that training never marked, by how often a run found them exactly."""
+    parts = []
+    for run in (run for run in runs if study.may_quote(run.dataset)):
+        found: defaultdict[str, set[bool]] = defaultdict(set)
+        for post, said in zip(seen_and_unseen(run, study.splits[run.corpus])["unseen"], run.predictions, strict=True):
             for span in (span for span in post.spans if span.label == run.dataset.labels[0]):
-                strings["Found" if span in said.spans else "Missed"][plain_form(span.text_in(post.text))] = None
-        listed = {name: ", ".join([*own][:MOST_STRINGS]) for name, own in strings.items()}
-        rows.append({"Corpus": run.corpus, "Type": run.dataset.labels[0], **listed})
-    return table(rows) if rows else note(WITHHELD if runs else NOTHING_RAN)
+                found[plain_form(span.text_in(post.text))].add(span in said.spans)
+        rows = []
+        for name, results in {"always": {True}, "sometimes": {True, False}, "never": {False}}.items():
+            strings = [string for string in found if found[string] == results]
+            more = f" and {len(strings) - MOST_STRINGS:,} more" * (len(strings) > MOST_STRINGS)
+            rows.append({"Found": name, "Strings": ", ".join(strings[:MOST_STRINGS]) + more or "none"})
+        parts += [sentence(f"Unseen {run.dataset.labels[0]} strings in {run.corpus}:"), table(rows)]
+    return stack(parts) if parts else WITHHELD if runs else note(NOTHING_RAN)
 
 
 def read_back(posts: Sequence[Post], paths: Sequence[Path]) -> Html:
@@ -191,27 +183,29 @@ def read_back(posts: Sequence[Post], paths: Sequence[Path]) -> Html:
     return table(rows)
 
 
-def may_quote(study: Study, run: Run) -> bool:
-    return study.params.quote_posts or run.dataset.is_sample
+def _by_posts(rows: Rows) -> Iterator[tuple[str, Rows]]:
+    """Counts can be compared only on the same posts, and the prompts may have had fewer."""
+    for corpus in dict.fromkeys(row["corpus"] for row in rows):
+        own = [row for row in rows if row["corpus"] == corpus]
+        for posts in dict.fromkeys(row["posts"] for row in own):
+            yield f"{posts:,} test posts of {corpus}", [row for row in own if row["posts"] == posts]
 
 
-def _by_corpus(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
-    order = [row["corpus"] for row in rows]
-    return sorted(rows, key=lambda row: order.index(row["corpus"]))
+def _with_interval(row: Mapping[str, Any], sign: str = "") -> Markup:
+    interval = interval_text(row["low"], row["high"], f"{sign}.2f")
+    return Markup("{}<br><small>{}</small>").format(f"{row['value']:{sign}.3f}", interval)
 
 
-def _place_of_column(name: str) -> tuple[bool, bool, bool]:
-    return name == "Failed", name != "All", not name.startswith("without")
+def _in_context(post: Post, said: Prediction, mistake: Outcome) -> Markup:
+    """The mistake, then the words around it twice. Each time every span is shown, or the others would look missed."""
+    text, at_fault = post.text, [span for span in (mistake.gold, mistake.predicted) if span]
+    start = text.rfind(" ", 0, max(0, min(span.start for span in at_fault) - CONTEXT)) + 1
+    end = f"{text} ".find(" ", min(len(text), max(span.end for span in at_fault) + CONTEXT))
 
+    def excerpt(spans: Sequence[Span]) -> Markup:
+        within = [part for span in spans if (part := part_within(span, start, end))]
+        return "… " * (start > 0) + highlight(text[start:end], within) + " …" * (end < len(text))
 
-def _with_interval(row: Mapping[Any, Any]) -> Markup:
-    return Markup("{:.3f}<br><small>{}</small>").format(row["value"], interval_text(row["low"], row["high"], ".2f"))
-
-
-def _in_context(text: str, *spans: Span | None) -> list[Markup]:
-    """The same stretch of the text for each span, with that span marked."""
-    start = text.rfind(" ", 0, max(0, min(span.start for span in spans if span) - CONTEXT)) + 1
-    end = f"{text} ".find(" ", min(len(text), max(span.end for span in spans if span) + CONTEXT))
-    opening, closing = "… " * (start > 0), " …" * (end < len(text))
-    moved = [[Span(s.label, tuple((a - start, b - start) for a, b in s.fragments))] if s else [] for s in spans]
-    return [opening + highlight(text[start:end], own) + closing for own in moved]
+    named = " taken as ".join(f"“{span.text_in(text)}” ({span.label})" for span in at_fault)
+    layout = Markup("<b>{}</b><br><i>Marked:</i> {}<br><i>Predicted:</i> {}")
+    return layout.format(named, excerpt(post.spans), excerpt(said.spans))

@@ -1,23 +1,27 @@
-"""What study 3 derives from its runs: scores without a type, errors, new strings and two claims."""
+"""What study 3 derives from its runs: scores by type, errors, recall on new strings, and files of spans."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.data.splits import Split
 from healthposts.data.writing import write_bioc, write_brat
-from healthposts.experiment.claims import Claim, Criterion, describe, judge, verdict_of, why_untestable
-from healthposts.experiment.runs import Run
+from healthposts.experiment import Run, Study
 from healthposts.methods.tagger import RefitTagger
 from healthposts.posts import Post
-from healthposts.scores import interval_text, paired_test, score_spans
+from healthposts.scores import Match, paired_test, score_spans
 from healthposts.storage import make_private
 from healthposts.studies.redose_ner.span_errors import KINDS, by_novelty, count_outcomes
+
+
+def score_by_type(study: Study[Any], runs: Sequence[Run], match: Match) -> pd.DataFrame:
+    """The scores for all types together, for each, and for all but DOSE."""
+    frames = [study.score(runs, match, per_label=True), study.score(without("DOSE", runs), match)]
+    return pd.concat(frames, ignore_index=True)
 
 
 def without(label: str, runs: Sequence[Run]) -> list[Run]:
@@ -29,17 +33,11 @@ def without(label: str, runs: Sequence[Run]) -> list[Run]:
     ]
 
 
-def dropping_effect(runs: Sequence[Run]) -> list[dict[str, Any]]:
-    """What dropping entity-free sentences changes, for each pair of sentence taggers that differ only in that."""
-    taggers = [(run, run.method.model_dump()) for run in runs if run.method.kind == "sentence_tagger"]
-    pairs = [
-        (kept, dropped)
-        for kept, settings in taggers
-        for dropped, other in taggers
-        if kept.corpus == dropped.corpus and settings != other == settings | {"drop_entity_free": True}
-    ]
+def dropping_effect(taggers: Sequence[Run], ablations: Sequence[Run]) -> list[dict[str, Any]]:
+    """What dropping entity-free sentences changes. The ablation is of the first sentence tagger."""
     rows = []
-    for kept, dropped in pairs:
+    for pair in zip(taggers[:1], ablations, strict=False):
+        kept, dropped = sorted(pair, key=lambda run: run.method.model_dump()["drop_entity_free"])
         before, after = kept.score(), dropped.score()
         for rate in ("precision", "recall", "f1"):
             gap = paired_test(after, before, rate=rate)
@@ -97,39 +95,6 @@ def write_annotations(posts: Sequence[Post], folder: Path, name: str) -> tuple[P
     if not brat.exists():
         write_brat(posts, brat)
     return bioc, brat
-
-
-def general_beats_biomedical(claim: str, runs: Sequence[Run], method: str, biomedical: Collection[str]) -> list[Claim]:
-    """A verdict for each general encoder against each of the `biomedical` ones, under one method."""
-    ran = [run for run in runs if run.family == method]
-    special = [run for run in ran if run.method.model_dump()["model"] in biomedical]
-    pairs = product([run for run in ran if run not in special], special)
-    verdicts = [Claim(claim, *judge(a, b, runs, Criterion())) for a, b in pairs if a.corpus == b.corpus]
-    return verdicts or [Claim(claim, "not tested", f"It needs {method} on both encoders and biomedical_encoders.")]
-
-
-def hardest_type(claim: str, runs: Sequence[Run], method: str, label: str) -> list[Claim]:
-    """Whether every other type has a higher exact F1 than `label`, by the 95% interval of each difference."""
-    verdicts = []
-    for run in runs:
-        marked = {span.label for post in run.posts for span in post.spans}
-        if run.family == method and label in marked and len(marked) > 1:
-            reason = why_untestable(run, runs, Criterion())
-            others = [each for each in run.dataset.labels if each in marked - {label}]
-            verdicts.append(Claim(claim, "not tested", reason) if reason else _rank(claim, run, label, others))
-    return verdicts or [Claim(claim, "not tested", f"{method} ran on no corpus with {label} and another type.")]
-
-
-def _rank(claim: str, run: Run, label: str, others: Sequence[str]) -> Claim:
-    own = run.score("exact", label)
-    gaps = {other: paired_test(run.score("exact", other), own) for other in others}
-    leads = "; ".join(
-        f"{name} {g.estimate:+.3f} (95% interval {interval_text(g.low, g.high, '+.3f')})" for name, g in gaps.items()
-    )
-    # Unlike Python's, this minimum is NaN if any interval is missing.
-    verdict = verdict_of(*np.min([(gap.low, gap.high) for gap in gaps.values()], axis=0))
-    opening = f"On {own.n:,} test posts of {run.corpus}, {describe(run)} has F1 {own.f1:.3f} for {label}."
-    return Claim(claim, verdict, f"{opening} The other types differ from that by: {leads}.")
 
 
 def _scope(run: Run) -> dict[str, Any]:
