@@ -2,9 +2,10 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from itertools import batched
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -17,12 +18,20 @@ from healthposts.torch_support.hub import model_revision, quiet_transformers
 
 MATCHER_MODEL = "distilbert/distilbert-base-uncased"
 SIMILAR = "similar"
-LONGEST_SUB_PHRASE = 12
-# Sub-phrases are embedded nearest first, in these rounds, until one passes. The last round bounds the cost.
-ROUNDS = (slice(0, 1), slice(1, 4), slice(4, 32))
+LONGEST_SUB_PHRASE, MOST_CANDIDATES = 12, 32
+# To save time, candidates are embedded nearest first, in these rounds, until one passes.
+ROUNDS = (slice(0, 1), slice(1, 4), slice(4, MOST_CANDIDATES))
 BATCH, MOST_TOKENS = 64, 128
 
 Offsets = tuple[int, int]
+
+
+class Candidate(NamedTuple):
+    """A sub-phrase of a post, its edit distance from the phrase that is looked for, and where it stands."""
+
+    words: str
+    edits: int
+    places: list[Offsets]
 
 
 class PhraseMatcher(BaseModel):
@@ -44,38 +53,49 @@ class PhraseMatcher(BaseModel):
         matches = iter(self.match([(post.text, phrase) for post, each in pairs for phrase in each.ungrounded]))
         return [_with_matches(each, [next(matches) for _ in each.ungrounded]) for _, each in pairs]
 
+    def choose(self, phrase: str, nearest: Sequence[Candidate], vectors: Mapping[str, Vectors]) -> Candidate | None:
+        """Of the candidates that are close enough in meaning, the one that is closest in spelling."""
+        passing = [each for each in nearest if cosine(vectors[phrase], vectors[each.words]) > self.threshold]
+        return min(passing, key=lambda each: each.edits, default=None)
+
     def match(self, queries: Sequence[tuple[str, str]]) -> list[list[Offsets]]:
-        """For each text and phrase, every place of the passing sub-phrase that is fewest edits away, if any."""
+        """For each text and phrase, every place of the sub-phrase that `choose` takes, if any."""
         phrases = [plain_form(phrase) for _, phrase in queries]
-        waiting = {n: _nearest_spellings(text, phrases[n]) for n, (text, _) in enumerate(queries) if phrases[n]}
+        waiting = {n: candidates(text, phrases[n]) for n, (text, _) in enumerate(queries) if phrases[n]}
         found: dict[int, list[Offsets]] = {}
         vectors: dict[str, Vectors] = {}
         for ranks in ROUNDS:
-            tried = [(n, *each) for n, nearest in waiting.items() if n not in found for each in nearest[ranks]]
-            if new := sorted({words for n, spelling, _ in tried for words in (phrases[n], spelling)} - vectors.keys()):
+            tried = {n: nearest[ranks] for n, nearest in waiting.items() if n not in found}
+            needed = {words for n in tried for each in tried[n] for words in (phrases[n], each.words)}
+            if new := sorted(needed - vectors.keys()):
                 vectors.update(zip(new, self.embed(new), strict=True))
-            for n, spelling, places in tried:
-                if vectors[phrases[n]] @ vectors[spelling] > self.threshold:
-                    found.setdefault(n, places)
+            found |= {n: chosen.places for n in tried if (chosen := self.choose(phrases[n], tried[n], vectors))}
         return [found.get(n, []) for n in range(len(queries))]
 
     def embed(self, phrases: Sequence[str]) -> Vectors:
-        """A vector of length 1 for each phrase, read without its post."""
+        """As `embed_batch`, for any number of phrases. Those of like length go together, which saves padding."""
+        order = np.argsort([len(phrase) for phrase in phrases])
+        batches = batched((phrases[index] for index in order.tolist()), BATCH, strict=False)
+        vectors: Vectors = np.concatenate([self.embed_batch(list(batch)) for batch in batches])[np.argsort(order)]
+        return vectors
+
+    def embed_batch(self, phrases: list[str]) -> Vectors:
+        """For each phrase, read without its post, the mean of its tokens' vectors, scaled to length 1."""
         import torch
 
         tokenizer, encoder = _load(self.model)
-        order, means = np.argsort([len(phrase) for phrase in phrases]), []
-        for start in range(0, len(order), BATCH):
-            batch = [phrases[index] for index in order[start : start + BATCH].tolist()]
-            options = {"truncation": True, "max_length": MOST_TOKENS, "return_special_tokens_mask": True}
-            tokens = tokenizer(batch, padding=True, return_tensors="pt", **options).to(encoder.device)
-            special = tokens.pop("special_tokens_mask")
-            counted = tokens["attention_mask"] if self.special_tokens else 1 - special
-            with torch.no_grad():
-                sums = (encoder(**tokens).last_hidden_state * counted[..., None]).sum(dim=1)
-            means.append(torch.nn.functional.normalize(sums).cpu().numpy())
-        vectors: Vectors = np.concatenate(means)[np.argsort(order)]
-        return vectors
+        options = {"padding": True, "truncation": True, "max_length": MOST_TOKENS, "return_tensors": "pt"}
+        tokens = tokenizer(phrases, return_special_tokens_mask=True, **options).to(encoder.device)
+        special = tokens.pop("special_tokens_mask")
+        counted = tokens["attention_mask"] if self.special_tokens else 1 - special
+        with torch.no_grad():
+            states = encoder(**tokens).last_hidden_state  # phrases, tokens, dimensions
+        return torch.nn.functional.normalize((states * counted[..., None]).sum(dim=1)).cpu().numpy()
+
+
+def cosine(first: Vectors, second: Vectors) -> float:
+    """The cosine similarity of two vectors of length 1 is their dot product."""
+    return float(first @ second)
 
 
 @functools.lru_cache(maxsize=1)
@@ -89,11 +109,11 @@ def sub_phrases(text: str) -> dict[str, list[Offsets]]:
     return dict(places)
 
 
-def _nearest_spellings(text: str, phrase: str) -> list[tuple[str, list[Offsets]]]:
-    """The sub-phrases that are fewest edits from the phrase, nearest first, and of equals the earliest."""
+def candidates(text: str, phrase: str) -> list[Candidate]:
+    """The sub-phrases that are fewest edits from the phrase: nearest first, and of equals the earliest."""
     places = sub_phrases(text)
-    nearest = process.extract(phrase, list(places), scorer=Levenshtein.distance, limit=ROUNDS[-1].stop)
-    return [(spelling, places[spelling]) for spelling, _, _ in nearest]
+    nearest = process.extract(phrase, list(places), scorer=Levenshtein.distance, limit=MOST_CANDIDATES)
+    return [Candidate(words, int(edits), places[words]) for words, edits, _ in nearest]
 
 
 def _with_matches(prediction: Prediction, matches: Sequence[Sequence[Offsets]]) -> Prediction:

@@ -11,15 +11,16 @@ from healthposts import Post, Prediction, load_corpus, load_model, locate, score
 from healthposts.data import CATALOGUE
 from healthposts.experiment import Dataset, Run, Study, load_dataset
 from healthposts.experiment.claims import Criterion
-from healthposts.methods import Lexicon, SameLabel
+from healthposts.methods import Lexicon
 from healthposts.methods.bilstm import BiLstmTagger
 from healthposts.methods.matched import Decoy, MatchedTagger
 from healthposts.methods.positives import PositivesTagger
-from healthposts.prompting.matcher import PhraseMatcher
+from healthposts.prompting.matcher import PhraseMatcher, candidates
 from healthposts.runner.plan import make_plan
+from healthposts.studies.adr_extraction import report
+from healthposts.studies.adr_extraction.design import DESIGN, PROMPTS
 from healthposts.studies.adr_extraction.difficulty import check_harder
 from healthposts.studies.adr_extraction.matching import false_grounding
-from healthposts.studies.adr_extraction.params import PROMPTS, AdrExtraction
 from healthposts.studies.adr_extraction.populations import combined, positives, run_as_yes_or_no
 
 MINI, SMOL = "sentence-transformers/all-MiniLM-L6-v2", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -90,9 +91,9 @@ def test_the_positives_tagger_learns_nothing_from_negatives_but_is_ranked_on_the
 def test_detection_labels_a_file_that_has_only_spans(tmp_path):
     rows = [{"text": f"rash {n}", "spans": [{"label": "ADR", "start": 0, "end": 4}] * (n % 4 == 0)} for n in range(40)]
     (tmp_path / "mine.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
-    study = Study(p := AdrExtraction.checked({"corpora": tmp_path / "mine.jsonl"}))
-    splits = {name: p.split(dataset) for name, dataset in study.load().items()}
-    runs = run_as_yes_or_no(study, {"always_yes": SameLabel()}, p.for_detectors(splits))
+    study = Study(DESIGN, {"corpora": tmp_path / "mine.jsonl"})
+    study.split(study.load())
+    runs = run_as_yes_or_no(study, ["always_yes"])
     assert [run.score().precision for run in (*runs, *positives(runs))] == [0.25, 1]
     assert study.datasets["mine.jsonl"].has_spans
 
@@ -100,15 +101,46 @@ def test_detection_labels_a_file_that_has_only_spans(tmp_path):
 @pytest.mark.parametrize(
     ("values", "fits", "requests"),
     [
-        ({}, 5, 4 * 12),
+        ({}, 7, 4 * 12),
         ({"methods": "bilstm", "folds": 2}, 2, 0),
         ({"methods": "detection", "detection_posts": 20, "calibration_posts": 10}, 0, 30),
-        ({"llms": "[]", "detection_llms": SMOL}, 5, 0),
+        ({"llms": "[]", "detection_llms": SMOL}, 7, 0),
+        ({"methods": "tagger,committee"}, 1, 0),
+        ({"methods": "tagger,committee", "encoders": [MINI, MINI]}, 3, 0),
     ],
 )
 def test_the_plan(values, fits, requests):
-    plan = make_plan(AdrExtraction.checked(values))
+    plan = make_plan(DESIGN, DESIGN.parameters(values))
     assert (plan.fits, sum(usage["requests"] for usage in plan.usage.values())) == (fits, requests)
+
+
+def test_no_llm_is_asked_about_reactions_where_a_span_is_something_else(tmp_path):
+    rows = [{"text": f"pump {n}", "spans": [{"label": "DEVICE", "start": 0, "end": 4}]} for n in range(20)]
+    (tmp_path / "mine.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+    study = Study(DESIGN, {"corpora": tmp_path / "mine.jsonl", "methods": "detection"})
+    study.split(study.load())
+    assert study.posts_for("detection") == {}
+    plan = make_plan(DESIGN, study.params)
+    assert not plan.usage and not plan.problems
+
+
+@pytest.mark.parametrize("threshold", [0, 0.7, 1])
+def test_the_matchers_steps_on_the_page_end_where_the_run_does(threshold):
+    text, phrase = "It made me super drowsy and extremely high.", "very sleepy"
+    matcher, nearest = PhraseMatcher(model=MINI, threshold=threshold), candidates(text, phrase)
+    words = [phrase, *(each.words for each in nearest)]
+    vectors = dict(zip(words, matcher.embed(words), strict=True))
+    chosen = matcher.choose(phrase, nearest, vectors)
+    assert matcher.match([(text, phrase)]) == [chosen.places if chosen else []]
+    assert repr(report.choice(matcher, phrase, nearest, vectors)).count("yes") == (threshold < 1)
+
+
+@pytest.mark.parametrize("quote_posts", [True, False])
+def test_replies_are_shown_only_where_posts_may_be_quoted(quote_posts):
+    run = run_on("ade", 100)
+    run = replace(run, predictions=[replace(each, reply="a reply") for each in run.predictions])
+    shown = repr(report.replies(Study(DESIGN, {"quote_posts": quote_posts}), [run]))
+    assert ("rash" in shown, "a reply" in shown) == (quote_posts, quote_posts)
 
 
 def test_the_demo_measures_the_matcher(demo):
@@ -167,4 +199,4 @@ def test_the_paper_file_at_a_tiny_size(tmp_path):
     for prompt in PROMPTS:
         assert [grid[corpus, prompt]["n"] for corpus in ("asu_chop", "smm4h_spans", "all_tweets")] == [1, 1, 2]
     assert grid["smm4h_spans", "few_shot"]["published"] == 0.82
-    assert {row["method"] for row in rows} >= {*AdrExtraction.trained_methods, *AdrExtraction.prompted_methods}
+    assert {row["method"] for row in rows} >= DESIGN.arms.keys() - {"always_yes", "detection"}

@@ -16,7 +16,7 @@ def check_harder(claim: str, harder: Sequence[Run], easier: Sequence[Run], metho
         for hard, easy in product(harder, easier)
         if hard.name == easy.name and hard.family == method and hard.posts and easy.posts
     ]
-    return verdicts or [Claim(claim, "not tested", f"{method} did not run on both kinds of text.")]
+    return verdicts or [Claim(claim, "not tested", "The method did not run on both kinds of text.")]
 
 
 def _judge(claim: str, hard: Run, easy: Run, others: Sequence[Run], by: Criterion) -> Claim:

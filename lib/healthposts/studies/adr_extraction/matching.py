@@ -1,10 +1,9 @@
 """What the phrase matcher did: how each span was found, what it added to a score, and what it let through."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from healthposts.data.splits import Split
 from healthposts.experiment.runs import Run
 from healthposts.experiment.study import Study
 from healthposts.methods.matched import MatchedTagger
@@ -13,12 +12,13 @@ from healthposts.prompting.matcher import SIMILAR
 from healthposts.scores.score import Score, Tally
 
 
-def how_matched(study: Study, runs: Sequence[Run], splits: Mapping[str, Split]) -> list[dict[str, Any]]:
+def how_matched(study: Study[Any], runs: Sequence[Run]) -> list[dict[str, Any]]:
     """For each run, its spans by how they matched, and its overlap F1 with and without the matcher."""
     rows = []
     for run in runs:
         if isinstance(run.method, MatchedTagger):
-            (plain,) = study.run({run.name: run.method.without_matcher()}, {run.corpus: splits[run.corpus]}, run.family)
+            posts = {run.corpus: study.posts_for(run.family)[run.corpus]}
+            (plain,) = study.run({run.name: run.method.without_matcher()}, posts, part_of=run.family)
             counts = Counter(span.extra["match"] for each in run.predictions for span in each.spans)
             rows.append(
                 {
@@ -48,3 +48,12 @@ def false_grounding(decoys: Sequence[Run]) -> list[dict[str, Any]]:
             scope = {"corpus": run.corpus, "method": run.name, "phrases": shares.total.predicted}
             rows.append(scope | {"grounded": shares.precision, "low": low, "high": high, "landed": shares.recall})
     return rows
+
+
+def matcher_finding(rows: Sequence[dict[str, Any]]) -> list[str]:
+    """A sentence on the first row of `false_grounding`, if there is one."""
+    return [
+        f"Given {row['phrases']:,} reactions that posts of "
+        f"{row['corpus']} do not contain, the paper's phrase matcher turned {row['grounded']:.0%} of them into spans."
+        for row in rows[:1]
+    ]

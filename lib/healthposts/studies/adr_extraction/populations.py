@@ -1,14 +1,14 @@
 """The same posts seen another way: those with a span alone, several corpora as one, or each post as Yes or No."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from healthposts.data.splits import Fold, Split
 from healthposts.experiment.datasets import Dataset
 from healthposts.experiment.runs import Run
 from healthposts.experiment.study import Study
-from healthposts.methods import Method
 from healthposts.posts import NO, YES, Post
 
 
@@ -22,21 +22,20 @@ def with_positive_tests(split: Split, subset: str) -> Split:
     return Split(split.name, [replace(f, test=[post for post in f.test if post.spans]) for f in split.folds], subset)
 
 
-def run_as_yes_or_no(
-    study: Study, methods: Mapping[str, Method | Sequence[Method]], splits: Mapping[str, Split]
-) -> list[Run]:
-    """As `study.run`, for classifiers on corpora of spans. A post with a span is Yes."""
-    labelled = {
-        corpus: replace(split, folds=[Fold(*map(_labelled, (f.train, f.dev, f.test))) for f in split.folds])
-        for corpus, split in splits.items()
-    }
+def as_yes_or_no(split: Split) -> Split:
+    """The same folds for a classifier. A post with a span is Yes."""
+    return replace(split, folds=[Fold(*map(_labelled, (fold.train, fold.dev, fold.test))) for fold in split.folds])
+
+
+def run_as_yes_or_no(study: Study[Any], arms: Sequence[str]) -> list[Run]:
+    """As `study.run`, for arms whose posts went through `as_yes_or_no`: they are scored and saved as labels."""
     with_spans = study.datasets
     study.datasets = {
         corpus: replace(dataset, posts=_labelled(dataset.posts), task="adr", labels=(YES, NO), has_spans=False)
         for corpus, dataset in with_spans.items()
     }
     try:
-        return study.run(methods, labelled)
+        return study.run(arms)
     finally:
         study.datasets = with_spans
 

@@ -5,10 +5,10 @@
   subset: positives
   differences: >-
     The paper draws 1,000 of the rows that have an effect; we merge rows into sentences and split by article.
-    Its BERT figure is quoted from Haq et al., who used their own split and scorer. Our tagger also trains on
-    sentences without an effect, which makes it more cautious on those with one; positives_tagger does not.
+    Its BERT figure is quoted from Haq et al., who used their own split and scorer. Our encoder also trains on
+    sentences without an effect, which makes it more cautious on those with one; the encoder for positives does not.
   figures:
-    - {method: "BERT, beside our tagger for all sentences", value: 0.96, ours: tagger}
+    - {method: "BERT, beside our encoder for all sentences", value: 0.96, ours: tagger}
     - {method: BERT, value: 0.96, ours: positives_tagger, highest: true}
     - {method: "GPT-4o-mini, zero-shot", value: 0.90, ours: zero_shot}
     - {method: "GPT-4o-mini, three-shot", value: 0.84, ours: few_shot}

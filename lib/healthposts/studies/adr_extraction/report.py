@@ -1,4 +1,4 @@
-"""The tables that are particular to study 2."""
+"""The tables and the figure that are particular to study 2."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,44 +6,72 @@ from typing import Any
 
 import pandas as pd
 
+from healthposts.experiment import Run, Study
 from healthposts.experiment.published import published_figures
-from healthposts.llm import ModelSpec
-from healthposts.posts import Prediction
-from healthposts.report.markup import Html, note, stack, table
-from healthposts.report.quotes import highlight
-from healthposts.scores import interval_text
+from healthposts.posts import Post, Prediction
+from healthposts.prompting.embeddings import Vectors
+from healthposts.prompting.grounding import MATCHES
+from healthposts.prompting.matcher import SIMILAR, Candidate, PhraseMatcher, cosine
+from healthposts.report.drawing import GREY, PALETTE, Figure, canvas, draw_intervals, finish
+from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
+from healthposts.report.quotes import WITHHELD, highlight
+from healthposts.report.score_tables import match_of, score_grid
+from healthposts.scores import Match, interval_text
 
 Rows = Sequence[Mapping[str, Any]]
+SHOWN_CANDIDATES = 8
 
 
 def by_rule(frame: pd.DataFrame) -> Html:
     """What `Study.score` returned, with the F1 under each matching rule side by side."""
-    lines: dict[tuple[str, str], dict[str, Any]] = {}
-    for row in _f1_rows(frame):
-        scope = {"Corpus": row["corpus"], "Method": row["method"], "Posts": row["n"], "Failed": row["failed"] or None}
-        lines.setdefault((row["corpus"], row["method"]), scope)[row["metric"].removesuffix("_f1")] = _f1(row)
-    corpora = [corpus for corpus, _ in lines]
-    return table(sorted(lines.values(), key=lambda line: corpora.index(line["Corpus"])))
+    return score_grid(frame, match_of)
 
 
-def grid(frame: pd.DataFrame, llms: Sequence[ModelSpec]) -> Html:
-    """F1 for each corpus and model, a column per prompt."""
-    lines: dict[tuple[str, str], dict[str, Any]] = {}
-    for row in _f1_rows(frame):
-        prompt, _, model = row["method"].partition("@")
-        scope = {"Corpus": row["corpus"], "Model": model or llms[0].name, "Posts": row["n"]}
-        failed = f", {row['failed']:,} failed" if row["failed"] else ""
-        lines.setdefault((row["corpus"], model), scope)[prompt] = _f1(row) + failed
-    return table(list(lines.values()))
+def headline(study: Study[Any], runs: Sequence[Run], *rules: Match) -> Figure:
+    """F1 on positives: a row of panels for each corpus, and a column for each rule."""
+    colours = {run.name: GREY if run.method.trivial or run.family == "decoy" else PALETTE[0] for run in runs}
+    colours |= {run.name: PALETTE[1] for run in runs if run.family in study.design.paper_methods}
+    scores = study.score(runs, *rules)
+    corpora = [own for _, own in scores[scores["metric"].str.endswith("f1")].groupby("corpus", sort=False)]
+    heights, spoken = [0.7 + 0.26 * own["method"].nunique() for own in corpora], []
+    with canvas(0.5 + sum(heights)) as figure:
+        parts = figure.subfigures(len(corpora), squeeze=False, height_ratios=heights)[:, 0]
+        for part, own in zip(parts, corpora, strict=True):
+            posts = f"{own['n'].iloc[0]:,} test posts of {own['corpus'].iloc[0]} that hold a reaction"
+            part.suptitle(posts, fontsize="medium")
+            for ax, rule in zip(part.subplots(1, len(rules), sharey=True, squeeze=False)[0], rules, strict=True):
+                rows = own[own["metric"] == f"{rule}_f1"].set_index("title")
+                draw_intervals(ax, rows, [colours[name] for name in rows["method"]], "{:.2f}")
+                ax.set(xlim=(-0.04, max(1, rows[["value", "high"]].max().max()) + 0.04))
+                ax.set_xlabel(f"{rule} F1, with its 95% interval")
+                values = ", ".join(f"{title} {value:.3f}" for title, value in rows["value"].items())
+                spoken.append(f"By {rule} F1 on {posts}: {values}.")
+        return finish(figure, " ".join(spoken))
 
 
-def matched(text: str, predictions: Sequence[Prediction]) -> Html:
-    """What became of several replies to one post."""
+def replies(study: Study[Any], runs: Sequence[Run]) -> Html:
+    """What the first model wrote to each prompt about the shortest test post that holds a reaction."""
+    own = [run for run in runs if (run.corpus, run.method.pretrained) == (runs[0].corpus, runs[0].method.pretrained)]
+    if not own or not own[0].posts:
+        return note(NOTHING_RAN)
+    if not study.may_quote(own[0].dataset):
+        return WITHHELD
+    index, post = min(enumerate(own[0].posts), key=lambda each: (not each[1].spans, len(each[1].text)))
+    rows = [
+        {"Prompt": run.title, "Reply": highlight(said.reply or "", ()), "Failed because": said.error}
+        for run in own
+        for said in [run.predictions[index]]
+    ]
+    return table([{"The post, as the corpus marks it": highlight(post.text, post.spans)}]) + table(rows)
+
+
+def grounded(post: Post, predictions: Sequence[Prediction]) -> Html:
+    """What became of several one-phrase replies to a post."""
     return table(
         [
             {
                 "Phrase": each.reply,
-                "In the post": highlight(text, each.spans),
+                "Found as": ", ".join(span.text_in(post.text) for span in each.spans),
                 "Match": each.spans[0].extra["match"] if each.spans else "ungrounded",
             }
             for each in predictions
@@ -51,22 +79,52 @@ def matched(text: str, predictions: Sequence[Prediction]) -> Html:
     )
 
 
-def matches(rows: Rows) -> Html:
+def choice(matcher: PhraseMatcher, phrase: str, nearest: Sequence[Candidate], vectors: Mapping[str, Vectors]) -> Html:
+    """The matcher's first candidates for a phrase, and the one that it chose wherever that stands."""
+    if not vectors:
+        return note(NOTHING_RAN)
+    chosen = matcher.choose(phrase, nearest, vectors)
+    cosines = [cosine(vectors[phrase], vectors[each.words]) for each in nearest]
+    rows = [
+        {"Candidate": each.words, "Edits": each.edits, "Cosine": similarity, "Chosen": "yes" * (each == chosen)}
+        for rank, (each, similarity) in enumerate(zip(nearest, cosines, strict=True))
+        if rank < SHOWN_CANDIDATES or each == chosen
+    ]
+    passing = sum(similarity > matcher.threshold for similarity in cosines)
+    return table(rows) + sentence(
+        f"These are {len(rows)} of the {len(nearest)} candidates for “{phrase}”. "
+        f"In all, {passing} are above the threshold of {matcher.threshold:g}."
+    )
+
+
+def matches(study: Study[Any], rows: Rows) -> Html:
     """What `how_matched` returned."""
-    names = {"f1": "F1", "f1_without_matcher": "F1 without matcher"}
-    return table([{names.get(name, name.capitalize()): value for name, value in row.items()} for row in rows])
+    return table(
+        [
+            {
+                "Corpus": row["corpus"] if len(study.splits) > 1 else None,
+                "Method": study.title(row["method"]),
+                "Located": sum(row[match] for match in MATCHES),
+                "Matched": row[SIMILAR],
+                "Ungrounded": row["ungrounded"],
+                "F1": row["f1"],
+                "F1 without matcher": row["f1_without_matcher"],
+            }
+            for row in rows
+        ]
+    )
 
 
-def false_grounding(rows: Rows) -> Html:
+def false_grounding(study: Study[Any], rows: Rows) -> Html:
     """What `false_grounding` returned."""
     return table(
         [
             {
-                "Corpus": row["corpus"],
-                "Method": row["method"],
+                "Corpus": row["corpus"] if len(study.splits) > 1 else None,
+                "Method": study.title(row["method"]),
                 "Phrases": row["phrases"],
-                "Grounded": f"{row['grounded']:.0%} ({interval_text(row['low'], row['high'], '.0%')})",
-                "Landed on a reaction": f"{row['landed']:.0%}",
+                "Became spans": f"{row['grounded']:.0%} ({interval_text(row['low'], row['high'], '.0%')})",
+                "Fell on a reaction": f"{row['landed']:.0%}",
             }
             for row in rows
         ]
@@ -81,11 +139,3 @@ def published_taggers() -> Html:
         lines[figure.method][figure.corpus] = figure.value
     notes = dict.fromkeys(f"{figure.source}. {figure.differences}" for figure in figures)
     return stack([table([{"Published method": name, **line} for name, line in lines.items()]), *map(note, notes)])
-
-
-def _f1_rows(frame: pd.DataFrame) -> list[dict[Any, Any]]:
-    return [row for row in frame.to_dict("records") if row["metric"].endswith("f1")]
-
-
-def _f1(row: Mapping[str, Any]) -> str:
-    return f"{row['value']:.3f} ({interval_text(row['low'], row['high'], '.2f')})"
