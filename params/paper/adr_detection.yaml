@@ -26,7 +26,7 @@ tuning_rate: 3.0e-4
 tuning_precision: 4bit
 tuning_temperature: 0.1
 lora_dropout: 0.05
-# The paper's appendices were not at hand, so these two are our choice.
+# The paper's appendices were not available, so these two are our choice.
 lora_rank: 16
 tuning_batch_size: 16
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class GuidedDetector(EncoderClassifier):
     """Learns each post's Yes or No and, where a training post has spans, the tags of its words too.
 
-    The tags only guide training. The cut between Yes and No is the one with the best development F1.
+    The tags only guide training. The threshold between Yes and No is the one with the best development F1.
     """
 
     kind, version = "guided_detector", 1
@@ -38,11 +38,11 @@ class GuidedDetector(EncoderClassifier):
         super().fit(train, dev)
         scored = super().predict(dev)
         cut = best_threshold([post.label == YES for post in dev], [said.score or 0 for said in scored])
-        self._details |= {"cut": cut, "dev_f1": score_labels(dev, _cut_at(cut, scored)).f1}
+        self._details |= {"cut": cut, "dev_f1": score_labels(dev, _thresholded(cut, scored)).f1}
         return self
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        return _cut_at(self.threshold, super().predict(posts))
+        return _thresholded(self.threshold, super().predict(posts))
 
     def _token_ids(self, posts: Sequence[Post]) -> list[list[int]]:
         return [pieces.ids for pieces in pieces_of(posts, self._network.tokenize)]
@@ -72,5 +72,5 @@ class GuidedDetector(EncoderClassifier):
         return loss
 
 
-def _cut_at(cut: float, predictions: Sequence[Prediction]) -> list[Prediction]:
+def _thresholded(cut: float, predictions: Sequence[Prediction]) -> list[Prediction]:
     return [replace(said, label=YES if (said.score or 0) >= cut else NO) for said in predictions]

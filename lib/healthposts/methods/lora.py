@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from peft import LoraConfig, get_peft_model
-from peft.tuners.lora import LoraLayer
 from torch.nn.functional import cross_entropy
 
 from healthposts.errors import InputError
@@ -24,17 +22,26 @@ class Example(NamedTuple):
     answer: list[int]
 
 
+def add_adapters(network: Any, rank: int, alpha: int, dropout: float) -> Any:
+    """Freeze the network, and put trainable matrices A and B beside each linear layer but the output."""
+    from peft import LoraConfig, get_peft_model
+
+    settings = LoraConfig(r=rank, lora_alpha=alpha, lora_dropout=dropout, target_modules="all-linear")
+    return get_peft_model(network, settings)
+
+
 def start_adapters(
     base: Source, precision: str, rank: int, alpha: int, dropout: float
 ) -> tuple[Any, loading.LoadedModel]:
     """The peft model to save, and the same network as a model that can be trained and asked."""
+    from peft.tuners.lora import LoraLayer
+
     loading.unload()
     with quiet_transformers():
         network = loading.load_network(base, precision, bf16=training_precision(best_device()) == torch.bfloat16)
         if network.config.is_encoder_decoder:
             raise InputError(f"{base.name} is an encoder-decoder. A backbone must be a decoder, as Llama and Qwen are.")
-        settings = LoraConfig(r=rank, lora_alpha=alpha, lora_dropout=dropout, target_modules="all-linear")
-        adapted = get_peft_model(network, settings)
+        adapted = add_adapters(network, rank, alpha, dropout)
         model = loading.prepare(network, base)
     for module in network.modules():
         # Autocast does the casting. peft would first copy every input to fp32.
@@ -46,13 +53,17 @@ def start_adapters(
 
 
 def answer_loss(network: Any, examples: Sequence[Example]) -> torch.Tensor:
-    """The cross-entropy, summed over the answers' tokens. Logits are computed only where they are read."""
+    """The cross-entropy, summed over the answers' tokens. A prompt is read, and never scored."""
+    logits = _answer_logits(network, examples)  # a row per answer token, predicted from all before it
+    targets = [token for example in examples for token in example.answer]
+    return cross_entropy(logits.float(), torch.tensor(targets, device=logits.device), reduction="sum")
+
+
+def _answer_logits(network: Any, examples: Sequence[Example]) -> torch.Tensor:
     rows = [[*prompt, *answer[:-1]] for prompt, answer in examples]
     starts = [len(prompt) - 1 for prompt, _ in examples]
     packs = max(map(len, rows)) <= packed_limit(network.config)
-    logits = (_packed_logits if packs else _padded_logits)(network, rows, starts)
-    targets = torch.tensor([token for _, answer in examples for token in answer], device=logits.device)
-    return cross_entropy(logits.float(), targets, reduction="sum")
+    return (_packed_logits if packs else _padded_logits)(network, rows, starts)
 
 
 def _packed_logits(network: Any, rows: Sequence[list[int]], starts: Sequence[int]) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""A logistic regression on a frozen language model's inner states, for when labelled posts are few."""
+"""A logistic regression on a frozen language model's hidden states, for when labelled posts are few."""
 
 import textwrap
 from collections.abc import Sequence

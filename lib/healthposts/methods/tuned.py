@@ -28,6 +28,8 @@ from healthposts.torch_support.hub import model_revision, quiet_transformers
 
 if TYPE_CHECKING:
     from healthposts.llm.local.loading import LoadedModel
+    from healthposts.llm.local.tokens import ChatFormat
+    from healthposts.methods.lora import Example
 
 DEFAULT_BACKBONE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 INSTRUCTIONS = (
@@ -84,6 +86,15 @@ class TunedLlm(Method, Schedule):
         task = _task()
         return task.answer(from_spans(task, post), self.reasoning)
 
+    def example_for(self, chat: ChatFormat, post: Post, window: Post | None = None) -> Example:
+        """The token ids that a post is trained on. Of a long post, the prompt holds one `window`."""
+        from healthposts.methods.lora import Example
+
+        return Example(chat.prompt_ids(self.prompt_for(window or post)), self._answer_ids(chat, post))
+
+    def _answer_ids(self, chat: ChatFormat, post: Post) -> list[int]:
+        return [*chat.answer_ids(self.answer_for(post)), chat.end_id]
+
     def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
         self._train(train, dev)
         # The backbone that was trained through is gone before `predict` loads one.
@@ -101,19 +112,19 @@ class TunedLlm(Method, Schedule):
         base = Source(self.backbone, model_revision(self.backbone))
         torch.manual_seed(self.seed)
         adapted, model = lora.start_adapters(base, self.precision, self.rank, self.alpha, self.dropout)
-        answers = [[*model.chat.answer_ids(self.answer_for(post)), model.chat.end_id] for post in train]
+        answer_lengths = [len(self._answer_ids(model.chat, post)) for post in train]
         self._details = {
             "labels": labels,
             "sentences": are_sentences(train),
             "revision": base.revision,
-            "longest_answer": max(map(len, answers)),
+            "longest_answer": max(answer_lengths),
         }
         windows = self._windows(model, train)
-        prompts = [
-            model.chat.prompt_ids(self.prompt_for(shown)) for shown in map(_most_telling, train, windows, strict=True)
+        examples = [
+            self.example_for(model.chat, post, _most_telling(post, own))
+            for post, own in zip(train, windows, strict=True)
         ]
-        examples = list(map(lora.Example, prompts, answers, strict=True))
-        mean_answer = fmean(map(len, answers))
+        mean_answer = fmean(answer_lengths)
 
         def loss_of(batch: Sequence[int]) -> torch.Tensor:
             return lora.answer_loss(model.network, [examples[index] for index in batch]) / mean_answer
@@ -123,7 +134,7 @@ class TunedLlm(Method, Schedule):
                 return score_labels(dev, self._ask(model, dev)).f1
 
         # Batches are of like length. The answer's own length would give its label away, and sort them by label.
-        lengths = [len(prompt) + round(mean_answer) for prompt in prompts]
+        lengths = [len(example.prompt) + round(mean_answer) for example in examples]
         self._details |= training.train(model.network, lengths, loss_of, dev_f1, self, self.fit_name(train, dev))
         self._details["long_posts"] = sum(len(own) > 1 for own in windows)
         self._adapter = TemporaryDirectory(ignore_cleanup_errors=True)

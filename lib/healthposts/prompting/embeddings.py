@@ -21,10 +21,11 @@ Vectors = NDArray[np.float32]
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """A row of `embeddings` and a cluster in `assignment` per text. `central` has the row nearest each centre."""
+    """A row of `embeddings` and a cluster in `assignment` per text. `central` has the row nearest each of `centres`."""
 
     embeddings: Vectors
     assignment: NDArray[np.int_]
+    centres: Vectors
     central: list[int]
 
 
@@ -35,14 +36,16 @@ def embed(texts: Sequence[str], embedder: str = EMBEDDER) -> Vectors:
 
 
 def cluster(embeddings: Vectors, count: int, seed: int = 0) -> Clusters:
-    """Group the rows by k-means."""
+    """Group the rows by k-means, and find the member of each cluster that is nearest its centre."""
     from sklearn.cluster import KMeans
 
     if (distinct := len(np.unique(embeddings, axis=0))) < count:
         raise InputError(f"{count} clusters need as many different posts, but there are {distinct}.")
-    means = KMeans(count, n_init=10, random_state=seed).fit(embeddings)
-    distances = np.where(means.labels_[:, None] == np.arange(count), means.transform(embeddings), np.inf)
-    return Clusters(embeddings, means.labels_, distances.argmin(axis=0).tolist())
+    kmeans = KMeans(n_clusters=count, n_init=10, random_state=seed).fit(embeddings)
+    distances = kmeans.transform(embeddings)  # a row per post, a column per centre
+    is_member = kmeans.labels_[:, None] == np.arange(count)
+    central = np.where(is_member, distances, np.inf).argmin(axis=0)
+    return Clusters(embeddings, kmeans.labels_, kmeans.cluster_centers_, central.tolist())
 
 
 @functools.lru_cache(maxsize=1)

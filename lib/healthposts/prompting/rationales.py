@@ -73,14 +73,21 @@ class Explainer:
         self._teacher = teacher and open_llm(teacher)
         self._written = {plain_form(post.text): post for post in written}
         self._sources: dict[str, str] = {}
+        self._posts: dict[str, Post] = {}
 
     @property
     def counts(self) -> dict[str, int]:
         """The distinct posts so far, by where the rationale came from."""
         return dict(Counter(self._sources.values()))
 
+    @property
+    def posts(self) -> list[Post]:
+        """Those posts, each with the label that it was given."""
+        return list(self._posts.values())
+
     def __call__(self, posts: Sequence[Post]) -> list[Post]:
         explained = list(map(self._as_written, posts))
+        self._posts |= {post.text: post for post in explained}
         lacking = [at for at, post in enumerate(explained) if not post.extra.get("rationale")]
         self._sources |= {post.text: "written" if post.extra.get("rationale") else "spans" for post in explained}
         if self._teacher:

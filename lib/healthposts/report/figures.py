@@ -10,18 +10,24 @@ import seaborn as sns
 from matplotlib.ticker import MaxNLocator
 
 from healthposts.experiment import Run
+from healthposts.experiment.runs import split_name
 from healthposts.report.drawing import GREY, NO_BARS, PALETTE, Figure, canvas, draw_intervals, finish
 from healthposts.report.markup import NOTHING_RAN, Html, note
 
 TRIVIAL = ("always_yes", "majority", "lexicon")
 
 
-def score_figure(frame: pd.DataFrame) -> Figure | Html:
-    """F1 and its interval for every method, from what `Study.score` returned. A panel per corpus and matching rule."""
+def score_figure(frame: pd.DataFrame, papers: Sequence[str] = ()) -> Figure | Html:
+    """F1 and its interval for every method, from what `Study.score` returned. A panel per corpus and matching rule.
+
+    The methods named in `papers` are marked as the paper's.
+    """
     if frame.empty:
         return note(NOTHING_RAN)
     rows = frame[frame["metric"].str.endswith("f1")]
     rows = rows[rows["label"].isna()] if "label" in rows else rows
+    is_papers = rows["method"].map(lambda name: split_name(name)[0] in papers)
+    rows = rows.assign(is_papers=is_papers, title=rows["title"].mask(is_papers, "the paper's: " + rows["title"]))
     panels = [panel for _, panel in rows.groupby(["corpus", "metric"], sort=False)]
     spoken = []
     with canvas(0.5 + sum(0.5 + 0.28 * len(panel) for panel in panels)) as figure:
@@ -30,7 +36,9 @@ def score_figure(frame: pd.DataFrame) -> Figure | Html:
             first = panel.iloc[0]
             rule = f", {first['metric'].removesuffix('_f1')} match" if first["metric"] != "f1" else ""
             title = f"{first['corpus']}{rule}, {first['n']:,} test posts"
-            colours = [GREY if method in TRIVIAL else PALETTE[0] for method in panel["method"]]
+            colours = [
+                GREY if row.method in TRIVIAL else PALETTE[3 if row.is_papers else 0] for row in panel.itertuples()
+            ]
             draw_intervals(ax, panel.set_index("title"), colours, "{:.3f}")
             ax.set_title(title, loc="left")
             title += f" ({NO_BARS})" * bool(panel["low"].isna().all())

@@ -34,7 +34,8 @@ def fill_summary(notebook: Any, result: Record) -> None:
 
 def _without_idle_sections(cells: list[Any], result: Record) -> list[Any]:
     """Prose is deleted. Code loses only its output: later cells may need its names when a reader reruns them."""
-    methods = {row["method"] for row in (*result["scores"], *result["costs"])}
+    # An arm that only serves an analysis leaves its name as a subset.
+    methods = {row.get(key) or "" for row in (*result["scores"], *result["costs"]) for key in ("method", "subset")}
     present = {"needs": methods | {split_name(name)[0] for name in methods}, "corpora": set(corpora_of(result))}
     present["findings"] = {name for name, found in result["findings"].items() if found}
     kept, idle_level = [], 0

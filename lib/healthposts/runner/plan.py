@@ -71,10 +71,13 @@ def _has_answered(llm: ModelSpec) -> bool:
 def _work[P: Params](design: Design[P], params: P, datasets: Mapping[str, Dataset], splits: Splits) -> Work:
     work = Work()
     for name, arm in design.wanted(params).items():
-        posts = arm.posts(params, splits)
+        posts, fitted = arm.posts(params, splits), set[object]()
         for corpus, split in posts.items():
-            for method in named(name, arm.methods(params, datasets[corpus])).values():
-                work.add_fits(method, split.folds)
+            for each, method in named(name, arm.methods(params, datasets[corpus])).items():
+                # Corpora that are pooled share the fit of each fold.
+                folds = {(each, at, *sorted([corpus, *split.pooled_with])): fold for at, fold in enumerate(split.folds)}
+                work.add_fits(method, [fold for key, fold in folds.items() if key not in fitted])
+                fitted |= folds.keys()
         work.add(arm.other_work(params, datasets, posts))
     return work
 

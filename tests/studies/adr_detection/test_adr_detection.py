@@ -1,18 +1,31 @@
 import csv
+import json
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from running import f1_rows, result_of, run_all
+from running import ROOT, f1_rows, result_of, run_all
 
-from healthposts import Post, load_corpus
+from healthposts import Post, load_corpus, load_model
+from healthposts.experiment import Study
 from healthposts.runner.plan import make_plan
+from healthposts.studies.adr_detection.design import DESIGN
 from healthposts.studies.adr_detection.hard_posts import is_ambiguous, is_noisy
-from healthposts.studies.adr_detection.params import AdrDetection
-from healthposts.studies.adr_detection.resplit import random_split
+from healthposts.studies.adr_detection.splits import at_random, random_split
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
-METHODS = {"always_yes", *AdrDetection.trained_methods, *AdrDetection.prompted_methods} - {"random_folds", "clusters"}
+METHODS = DESIGN.arms.keys() - {"random_folds", "clusters"}
+
+
+def opened(**values):
+    study = Study(DESIGN, values)
+    study.split(study.load())
+    return study
+
+
+def plan_of(**values):
+    return make_plan(DESIGN, DESIGN.parameters(values))
 
 
 def test_the_demo_scores_every_method_on_the_same_posts_and_says_where_rationales_came_from(demo):
@@ -21,9 +34,26 @@ def test_the_demo_scores_every_method_on_the_same_posts_and_says_where_rationale
     shared = {row["method"]: row["n"] for row in f1_rows(result, subset="llm_posts")}
     assert shared == dict.fromkeys(METHODS | {"clusters@3", "clusters@8"}, 12)
     assert {row["method"] for row in f1_rows(result, subset="random_folds")} == {"svm", "encoder"}
-    assert result["findings"]["tuning_rationales"] == {"spans": AdrDetection().tuning_posts}
+    assert result["findings"]["tuning_rationales"] == {"spans": DESIGN.parameters().tuning_posts}
     with next((folder / "runs/demo/adr_detection").glob("worksheet-*.csv")).open(encoding="utf-8-sig") as file:
         assert len(list(csv.DictReader(file))) == result["findings"]["example_rationales"]["spans"]
+
+
+@pytest.mark.parametrize("name", ["best", "svm", "encoder", "pooled", "probe", "few_shot"])
+def test_saved_models_give_the_saved_predictions(demo, name):
+    study = demo("adr_detection") / "runs/demo/adr_detection"
+    model = load_model(study / "models" / name)
+    name = re.search(r"# (\w+) on", (study / "models" / name / "README.md").read_text(encoding="utf-8"))[1]
+    lines = (study / f"predictions/sample_adr/{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    saved = {line["id"]: line["label"] for line in map(json.loads, lines)}
+    posts = [post for post in load_corpus("sample_adr") if post.id in saved]
+    assert {prediction.id: prediction.label for prediction in model.predict(posts)} == saved
+
+
+def test_the_parameters_that_release_0_4_0_recorded_still_pass():
+    old = json.loads((ROOT / "tests/experiment/written_by_0_4_0/result.json").read_text(encoding="utf-8"))["params"]
+    old["corpora"] = ["sample_adr"]
+    assert DESIGN.parameters(old).record() == old
 
 
 def test_the_paper_file_runs_when_made_tiny(tmp_path):
@@ -49,16 +79,24 @@ def test_the_paper_file_runs_when_made_tiny(tmp_path):
 
 @pytest.mark.parametrize(("most", "probed"), [(287, []), (288, ["sample_adr"]), (None, ["sample_adr"])])
 def test_the_probe_leaves_out_large_corpora_and_check_knows(most, probed):
-    params = AdrDetection.checked({"methods": "probe", "small_corpus": most})
-    assert list(params.small({"sample_adr": params.split(params.load("sample_adr"))})) == probed
-    plan = make_plan(params)
+    study = opened(small_corpus=most, larger_encoder={"model": "some/larger"})
+    assert list(study.posts_for("probe")) == probed
+    assert list(study.methods_of("encoder", "sample_adr")) == ["encoder", *["encoder@larger"] * len(probed)]
+    plan = plan_of(methods="probe", small_corpus=most)
     assert plan.fits == len(plan.models) == len(probed)
+
+
+def test_check_counts_a_pooled_fold_once_and_a_fit_without_each_corpus(tmp_path):
+    for name in "abc":
+        rows = (f"{name} {number},{'Yes' if number % 2 else 'No'}" for number in range(20))
+        (tmp_path / f"{name}.csv").write_text("\n".join(["text,label", *rows]), encoding="utf-8")
+    assert plan_of(methods="pooled", corpora=list(map(str, tmp_path.glob("*.csv"))), folds=2).fits == 2 + 3
 
 
 def test_no_teacher_is_asked_unless_a_method_needs_it():
     values = {"teacher": "ollama:teacher", "llms": "[]", "tuning_posts": 100}
-    assert not make_plan(AdrDetection.checked(values | {"methods": "plain_tuned,clustered_cot"})).usage
-    (usage,) = make_plan(AdrDetection.checked(values)).usage.values()
+    assert not plan_of(**values, methods="plain_tuned,clustered_cot").usage
+    (usage,) = plan_of(**values).usage.values()
     assert usage["requests"] == 100
 
 
@@ -88,7 +126,6 @@ def test_hard_posts_are_picked_by_their_wording(text, noisy, ambiguous):
 
 def test_random_folds_get_the_extra_training_that_grouped_ones_do(tmp_path):
     (tmp_path / "more.csv").write_text("id,text,label\nmore,zorvex gave me hives,Yes\n", encoding="utf-8")
-    params = AdrDetection.checked({"extra_training": tmp_path / "more.csv"})
-    sample = params.load("sample_adr")
-    for split in (params.split(sample), params.cut_at_random({"sample_adr": sample})["sample_adr"]):
+    study = opened(extra_training=tmp_path / "more.csv")
+    for split in (study.splits["sample_adr"], at_random(study)["sample_adr"]):
         assert "zorvex gave me hives" in {post.text for post in split.folds[0].train}

@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from healthposts import InputError, Post, load_corpus, load_model, score_labels
+from healthposts.data import CATALOGUE
 from healthposts.data.splits import make_split
 from healthposts.experiment import Study
 from healthposts.experiment.best import best_on_development, dev_f1_on
-from healthposts.methods import GuidedDetector, SameLabel, Svm
+from healthposts.methods import GuidedDetector
 from healthposts.report import Figure, saved_best
 from healthposts.studies.adr_detection import transfer
-from healthposts.studies.adr_detection.params import AdrDetection
+from healthposts.studies.adr_detection.design import DESIGN
 
 SIZES = {"large": (60, 5), "small": (15, 3), "middling": (40, 1)}
 
@@ -65,10 +66,9 @@ def test_the_saved_best_is_the_detector_that_travels_and_not_the_one_that_wins_a
         (tmp_path / f"{name}.csv").write_text("\n".join(["text,label", *rows]), encoding="utf-8")
     rows = (tmp_path / "narrow.csv").read_text(encoding="utf-8")
     (tmp_path / "narrow.csv").write_text(rows.replace("fine", "hives"), encoding="utf-8")
-    p = AdrDetection(corpora=[str(tmp_path / f"{name}.csv") for name in cues], out_dir=str(tmp_path / "out"))
-    study = Study(p)
-    splits = {name: p.split(dataset) for name, dataset in study.load().items()}
-    runs = study.run({"always_yes": SameLabel(), "svm": Svm()}, splits)
+    study = Study(DESIGN, {"corpora": [tmp_path / f"{name}.csv" for name in cues], "out_dir": tmp_path / "out"})
+    splits = study.split(study.load())
+    runs = study.run(["always_yes", "svm"])
     assert [run.choices for run in best_on_development(runs, dev_f1_on(splits))] == [[("svm", 1)]] * 3
 
     detectors = transfer.across_corpora(runs, [], splits)
@@ -81,8 +81,11 @@ def test_the_saved_best_is_the_detector_that_travels_and_not_the_one_that_wins_a
     assert "trained on broad.csv" in repr(saved_best(study))
     assert "best mean F1" in (tmp_path / "out/models/best/README.md").read_text(encoding="utf-8")
 
+    of_reports = replace(runs[1], dataset=replace(runs[1].dataset, source=CATALOGUE["ade"]))
+    assert transfer.best_across([transfer.Detector(of_reports, ["ade"], {}, dev_f1=1)]) is None
 
-def test_spans_guide_a_detector_and_its_cut_is_saved_with_it(tmp_path):
+
+def test_spans_guide_a_detector_and_its_threshold_is_saved_with_it(tmp_path):
     fold = make_split(load_corpus("sample_adr")[:150]).folds[0]
     # Neither an empty post nor one of many windows has tags to learn.
     train = [*fold.train, Post("empty", "", "No"), replace(fold.train[0], text=fold.train[0].text + " and on" * 300)]

@@ -60,6 +60,11 @@ def unload() -> None:
             torch.accelerator.empty_cache()
 
 
+def four_bit(dtype: torch.dtype) -> Any:
+    """The `quantization_config` with which `from_pretrained` quantises each linear layer as it reads it."""
+    return transformers.BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype)
+
+
 def load_network(source: Source, precision: str, *, bf16: bool = False) -> Any:
     """The transformers model on the best device. `bf16` asks for that type whatever the model's size."""
     device = best_device()
@@ -71,9 +76,7 @@ def load_network(source: Source, precision: str, *, bf16: bool = False) -> Any:
         raise InputError(f"{source.name} is an encoder, which cannot write text. Name a chat, base or T5-style model.")
     dtype = torch.bfloat16 if bf16 else _weight_type(config, precision, device)
     if precision == "4bit":
-        options["quantization_config"] = transformers.BitsAndBytesConfig(
-            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
-        )
+        options["quantization_config"] = four_bit(dtype)
     kind: Any = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
     network, report = kind.from_pretrained(
         source.name, dtype=dtype, device_map=device, use_kernels=False, output_loading_info=True, **options
@@ -128,12 +131,17 @@ def _read(weights: Weights) -> LoadedModel:
     return prepare(network, words)
 
 
-def prepare(network: Any, words: Source) -> LoadedModel:
-    """Make a network ready to be asked, with the tokenizer from `words`."""
+def chat_format(network: Any, words: Source) -> ChatFormat:
+    """How a network reads and writes, with the tokenizer from `words`."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(words.name, revision=words.commit, trust_remote_code=False)
     published = network.generation_config
     ends = published.eos_token_id if isinstance(published.eos_token_id, list) else [published.eos_token_id]
-    chat = ChatFormat(tokenizer, encoder_decoder=network.config.is_encoder_decoder, ends={*ends} - {None})
+    return ChatFormat(tokenizer, encoder_decoder=network.config.is_encoder_decoder, ends={*ends} - {None})
+
+
+def prepare(network: Any, words: Source) -> LoadedModel:
+    """Make a network ready to be asked."""
+    chat, published = chat_format(network, words), network.generation_config
     # The publisher's sampling settings and penalties are left behind.
     network.generation_config = transformers.GenerationConfig(decoder_start_token_id=published.decoder_start_token_id)
     speed_up_linear_layers(network)

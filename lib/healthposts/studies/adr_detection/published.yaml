@@ -6,12 +6,12 @@
     It counts 7,474 sentences with 2,478 positive, where the corpus has 7,597 and 2,854. It tunes Llama 3 8B on every
     training post with GPT-4o's rationales, prompts GPT-4o with a person's, and does not calibrate.
   figures:
-    - {method: "LLaMA-DetectionADR", value: 0.9267, ours: cot_tuned, highest: true}
+    - {method: "LLaMA-DetectionADR (Llama 3 8B)", value: 0.9267, ours: cot_tuned, highest: true}
     - {method: "LLaMA-DetectionADR, one instruction", value: 0.9222, ours: tuned_one_instruction}
     - {method: "LLaMA-DetectionADR, no chain of thought", value: 0.9186, ours: tuned_no_cot}
     - {method: "Llama 3 8B, plain fine-tuning", value: 0.9178, ours: plain_tuned}
     - {method: "Bal-LLaMA", value: 0.9240}
-    - {method: "DetectionADRGPT", value: 0.8729, ours: clustered_cot}
+    - {method: "DetectionADRGPT (GPT-4o)", value: 0.8729, ours: clustered_cot}
     - {method: "DetectionADRGPT, random examples", value: 0.8589, ours: random_cot}
     - {method: "DetectionADRGPT, no chain of thought", value: 0.8429, ours: clustered_no_cot}
     - {method: "DetectionADRGPT, no examples", value: 0.8207, ours: zero_shot_cot}
@@ -34,12 +34,12 @@
     The paper had the text of 625 tweets, 232 of them positive; which tweets survive depends on when they were
     fetched. Its models are as for cadec.
   figures:
-    - {method: "LLaMA-DetectionADR", value: 0.8613, ours: cot_tuned, highest: true}
+    - {method: "LLaMA-DetectionADR (Llama 3 8B)", value: 0.8613, ours: cot_tuned, highest: true}
     - {method: "LLaMA-DetectionADR, one instruction", value: 0.8574, ours: tuned_one_instruction}
     - {method: "LLaMA-DetectionADR, no chain of thought", value: 0.8555, ours: tuned_no_cot}
     - {method: "Llama 3 8B, plain fine-tuning", value: 0.8517, ours: plain_tuned}
     - {method: "Bal-LLaMA", value: 0.8550}
-    - {method: "DetectionADRGPT", value: 0.8280, ours: clustered_cot}
+    - {method: "DetectionADRGPT (GPT-4o)", value: 0.8280, ours: clustered_cot}
     - {method: "DetectionADRGPT, random examples", value: 0.8222, ours: random_cot}
     - {method: "DetectionADRGPT, no chain of thought", value: 0.8160, ours: clustered_no_cot}
     - {method: "DetectionADRGPT, no examples", value: 0.8049, ours: zero_shot_cot}

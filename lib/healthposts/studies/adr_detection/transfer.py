@@ -36,15 +36,18 @@ def pooled(splits: Mapping[str, Split], most: int | None, seed: int) -> dict[str
     }
 
 
+def to_leave_out(splits: Mapping[str, Split]) -> list[str]:
+    return list(splits) if len(splits) >= FEWEST_TO_LEAVE_OUT else []
+
+
 def each_left_out(splits: Mapping[str, Split], most: int | None, seed: int) -> dict[str, Split]:
     """The first fold of `pooled`, for each corpus without that corpus's own share."""
-    if len(splits) < FEWEST_TO_LEAVE_OUT:
-        return {}
     shares = _shares(splits, 0, most, seed)
     return {
-        name: replace(split, folds=[_joined([each for other, each in shares.items() if other != name], fold.test)])
-        for name, split in splits.items()
-        for fold in split.folds[:1]
+        name: replace(
+            splits[name], folds=[_joined([shares[each] for each in shares if each != name], shares[name].test)]
+        )
+        for name in to_leave_out(splits)
     }
 
 
@@ -77,7 +80,7 @@ def across_corpora(runs: Sequence[Run], left_out: Sequence[Run], splits: Mapping
     """Every distinct detector on every corpus's first fold, and each run of `left_out` on the corpus that it lacks."""
     folds = {name: fold for name in splits if (fold := _own_posts(name, splits)).dev and fold.test}
     distinct: dict[object, Run] = {}
-    for run in runs if folds else ():
+    for run in on_every_corpus(runs) if folds else ():
         distinct.setdefault(run.name if run.method.trivial else run.fits[0].model_folder, run)
     detectors = []
     for run in distinct.values():

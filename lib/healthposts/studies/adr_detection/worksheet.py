@@ -1,9 +1,8 @@
 """The few posts that a chain-of-thought prompt shows, written out for a person to explain, and read back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-from healthposts.data.splits import Split
 from healthposts.errors import InputError
 from healthposts.experiment.datasets import read_with_notes
 from healthposts.labelling.sheets import write_sheet
@@ -12,17 +11,18 @@ from healthposts.prompting.rationales import with_rationale
 from healthposts.storage import fingerprint
 
 
-def write_worksheet(folder: Path, *chosen: Mapping[str, Split]) -> Path | None:
-    """Write the training posts of these splits, each once, with an empty `rationale` column."""
-    folds = (fold for splits in chosen for split in splits.values() for fold in split.folds)
-    posts = {post.text: post for fold in folds for post in fold.train}
+def write_worksheet(folder: Path, chosen: Iterable[Post]) -> Path | None:
+    """Write these posts, each once, with an empty `rationale` column."""
+    posts = {post.text: post for post in chosen}
     rows = [(post.id, post.text, post.label or "", "") for post in posts.values()]
     path = folder / f"worksheet-{fingerprint(sorted(posts))[:8]}.csv"
     return write_sheet(path, ("id", "text", "label", "rationale"), rows) if rows else None
 
 
-def read_worksheet(path: str) -> list[Post]:
+def read_worksheet(path: str | None) -> list[Post]:
     """Its posts, each with the label and rationale that it was given. Either may be blank."""
+    if not path:
+        return []
     posts, _ = read_with_notes(path, {})
     filled = []
     for post in posts:
