@@ -145,9 +145,11 @@ def claims(study: Study[Any]) -> Html:
     evidence: dict[tuple[str, str], dict[str, None]] = {}
     for each in study.claims:
         evidence.setdefault((each.claim, each.verdict), {})[each.evidence] = None
-    if len({line for lines in evidence.values() for line in lines}) == 1 < len(evidence):
-        (_, verdict), (reason,) = next(iter(evidence.items()))
-        return table([{"Claim": claim} for claim, _ in evidence]) + sentence(f"Each is {verdict}: {reason}")
+    if len(evidence) > 1 and {verdict for _, verdict in evidence} == {"not tested"}:
+        reasons, *others = evidence.values()
+        if all(lines.keys() <= reasons.keys() for lines in others):
+            listed = table([{"Claim": claim} for claim, _ in evidence])
+            return listed + sentence(f"Each is not tested: {' '.join(reasons)}")
     return table(
         [
             {"Claim": claim, "Verdict": Markup("<b>{}</b>").format(verdict), "Evidence": Markup("<br>").join(lines)}

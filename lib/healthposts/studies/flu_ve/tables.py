@@ -223,7 +223,9 @@ def in_brief(posts: PostTable, by_name: Mapping[str, Effectiveness]) -> list[str
 
 
 def _dated(post: Post) -> Markup:
-    return Markup("{}<br><small>{}</small>").format(highlight(post.text, ()), f"posted {post.date}" if post.date else "")
+    return Markup("{}<br><small>{}</small>").format(
+        highlight(post.text, ()), f"posted {post.date}" if post.date else ""
+    )
 
 
 def _said(prediction: Prediction) -> str:
