@@ -22,17 +22,13 @@ import torch
 
 from healthposts import label_file, load_corpus
 from healthposts.data.splits import sample_posts
-from healthposts.methods import EncoderClassifier, Svm, network, packing
-from healthposts.methods.ngrams import Ngrams
+from healthposts.methods import EncoderClassifier, network, packing
 from healthposts.torch_support import linear
 
 PLAIN: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "packing": lambda: patch.object(packing, "PACKABLE", frozenset()),
     "oneDNN": lambda: patch.object(linear, "has_onednn", lambda: False),
     "a batch on each core": lambda: patch.object(network, "side_by_side", map),
-    "n-grams in arrays": lambda: patch.object(
-        Ngrams, "features", lambda self, texts: self._vectorizer.transform(texts)
-    ),
 }
 
 
@@ -64,7 +60,6 @@ def main() -> None:
                 ["packing", "oneDNN"],
             ),
             "labelling with MiniLM": (labelling(encoder, 1000), ["packing", "oneDNN", "a batch on each core"]),
-            "labelling with an SVM": (labelling(Svm(kernels=["linear"]), 20_000), ["n-grams in arrays"]),
         }
         print(f"{torch.get_num_threads()} threads\n\n| Job | Trick | Seconds with | Without | Ratio |")
         print("|---|---|--:|--:|--:|")

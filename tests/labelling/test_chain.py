@@ -82,15 +82,3 @@ def test_spans_found_by_sentence_are_offsets_into_the_whole_post(pieces):
     posts = [Post("1", " ".join(pieces))]
     (result,) = label_posts(posts, [tagger("DRUG", "zorvex", sentences=True)])
     assert [span.text_in(posts[0].text) for span in result.spans] == ["zorvex"] * pieces.count("zorvex")
-
-
-@given(st.lists(st.lists(st.sampled_from(["I", "gave", "me", "the", "of", "a", "unknwn", "İ", "\n"])), min_size=1))
-def test_the_svm_counts_ngrams_as_scikit_learn_does(svm_and_texts, words):
-    svm, known = svm_and_texts
-    texts = [*map(" ".join, words), *known]
-    assert (svm._ngrams.features(texts) != svm._vectorizer.transform(texts)).nnz == 0
-
-
-@pytest.fixture(scope="module")
-def svm_and_texts(models, sample):
-    return load_model(models["svm"]), [post.text for post in sample[390:410]]
