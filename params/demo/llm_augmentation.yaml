@@ -1,3 +1,2 @@
 # The bundled sample and the smallest models. Every other value is the notebook's own.
 profile: demo
-corpora: [sample_self_report]

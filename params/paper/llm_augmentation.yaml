@@ -15,7 +15,7 @@ questions:
 folds: 5
 methods: [svm, encoder, zero_shot_digit, consistency, llm_labels, filter, augmentation]
 encoders: [FacebookAI/roberta-base, vinai/bertweet-base, sarkerlab/SocBERT-base]
-# The paper's supplement was not at hand. These are the first author's settings in other work.
+# The paper's supplement was not available. These are the first author's settings in other work.
 epochs: 10
 learning_rate: 2.0e-5
 batch_size: 32

@@ -9,7 +9,8 @@ from running import ROOT, f1_rows, result_of, run_all
 
 from healthposts import load_corpus
 from healthposts.runner.plan import make_plan
-from healthposts.studies.llm_augmentation.params import LlmAugmentation
+from healthposts.studies.llm_augmentation.design import DESIGN
+from healthposts.studies.llm_augmentation.grid import grid_points
 
 STUDY = "llm_augmentation"
 T5, SMOL = "flan-t5-small", "SmolLM2-135M-Instruct"
@@ -21,6 +22,7 @@ def test_the_demo_runs_every_role_on_real_models(demo):
         *("always_yes", "svm", "encoder", "zero_shot", "few_shot", "zero_shot_digit"),
         *("svm_gold_labels", "encoder_gold_labels", f"svm_llm_labels@{T5}", f"encoder_llm_labels@{T5}"),
         *("encoder_unfiltered", f"encoder_filtered@{T5}"),
+        *("originals", "repetition", f"augmentation@{SMOL}"),
     }
     findings = result["findings"]
     assert all(findings[name] for name in ("over_folds", "off_format", "consistency", "filters"))
@@ -28,12 +30,15 @@ def test_the_demo_runs_every_role_on_real_models(demo):
     assert findings["generated_posts"][0]["close"] > 60
     points = {(row["arm"], row["share"], row["added"]) for row in findings["augmentation_grid"]}
     assert points == {(arm, s, n) for s in (0.5, 1) for arm, n in (("originals", 0), ("repetition", 5), (SMOL, 5))}
+    (fullest,) = (row["mean"] for row in findings["augmentation_grid"] if (row["arm"], row["share"]) == (SMOL, 1))
+    assert [row["value"] for row in f1_rows(result, method=f"augmentation@{SMOL}")] == [fullest]
+    assert f"paraphrases by {SMOL} it has {fullest:.3f}" in findings["summary"][0] and SMOL in result["headline"]
     assert len(result["claims"]) == 9 and {claim["verdict"] for claim in result["claims"]} == {"not tested"}
 
 
 def test_check_foretold_what_every_role_spent(demo):
     result = result_of(demo(STUDY), STUDY)
-    findings, foretold = result["findings"], make_plan(LlmAugmentation()).usage
+    findings, foretold = result["findings"], make_plan(DESIGN, DESIGN.parameters()).usage
     # The filter's posts were all put to the annotator or to zero_shot before.
     spent = {T5: result["costs"] + findings["consistency"] + findings["annotations"], SMOL: findings["generated_posts"]}
     assert [llm.name for llm in foretold] == list(spent)
@@ -85,7 +90,7 @@ def test_the_paper_file_runs_two_tasks_at_a_tiny_size_and_quotes_nothing(tmp_pat
 
 
 def test_the_paper_file_defines_six_tasks_and_the_whole_grid():
-    p = LlmAugmentation.checked(yaml.safe_load((ROOT / f"params/paper/{STUDY}.yaml").read_bytes()))
-    assert len({question.wording for question in p.questions.values()}) == 6
-    fits = sum(map(len, p.design.points(1, ["weak", "strong"]).values()))
-    assert (p.grid_shares, fits, p.folds) == ([0.2, 0.4, 0.6, 0.8, 1], 1 + 5 + 2 * 31, 5)
+    params = DESIGN.parameters(yaml.safe_load((ROOT / f"params/paper/{STUDY}.yaml").read_bytes()))
+    assert len({question.wording for question in params.questions.values()}) == 6
+    fits = len(grid_points(params, 1, ["weak", "strong"]))
+    assert (params.grid_shares, fits, params.folds) == ([0.2, 0.4, 0.6, 0.8, 1], 1 + 5 + 2 * 31, 5)

@@ -11,20 +11,20 @@ from scripted_server import ScriptedServer, completion, fault
 
 from healthposts import InputError, Post, Prediction, Span, load_model, score_labels
 from healthposts.data.splits import Fold, Split
-from healthposts.experiment import Study
+from healthposts.experiment import Arm, Study
 from healthposts.methods import SameLabel, Svm
 from healthposts.methods.digit import DigitClassifier
-from healthposts.studies.llm_augmentation import annotation, reliability, screening
-from healthposts.studies.llm_augmentation import roles_report as llm_roles
-from healthposts.studies.llm_augmentation.params import LlmAugmentation
+from healthposts.runner.plan import make_plan
+from healthposts.studies.llm_augmentation import annotation, filtering, labelling_report, reliability
+from healthposts.studies.llm_augmentation.design import DESIGN
+from healthposts.studies.llm_augmentation.questions import question_for
 
 SAMPLE = "sample_self_report"
 
 
 def sample_study(**values):
-    p = LlmAugmentation.checked(values)
-    study = Study(p)
-    return p, study, {name: p.split(dataset) for name, dataset in study.load().items()}
+    study = Study(DESIGN, values)
+    return study, study.split(study.load())
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,8 @@ def sample_study(**values):
     ],
 )
 def test_each_corpus_gets_its_own_question(corpus, values, asked):
-    assert asked in LlmAugmentation.checked(values).question(corpus).wording
+    params = DESIGN.parameters(values)
+    assert asked in question_for(corpus, params.questions, params.topic).wording
 
 
 @pytest.mark.parametrize(
@@ -60,21 +61,21 @@ def test_each_corpus_gets_its_own_question(corpus, values, asked):
 )
 def test_a_wrong_parameter_is_named(name, value, cause):
     with pytest.raises(InputError, match=cause):
-        LlmAugmentation.checked({name: value})
+        DESIGN.parameters({name: value})
 
 
 def test_a_file_that_the_questions_miss_is_refused_before_any_request(tmp_path):
     (path := tmp_path / "cancer.csv").touch()
     with pytest.raises(InputError, match=r"no entry for cancer\.csv"):
-        LlmAugmentation.checked({"corpora": path, "questions": "{copd: COPD}"}).check_inputs()
-    assert "set topic" in LlmAugmentation.checked({"corpora": path}).check_inputs()[0]
+        DESIGN.check_inputs(DESIGN.parameters({"corpora": path, "questions": "{copd: COPD}"}))
+    assert "set topic" in DESIGN.check_inputs(DESIGN.parameters({"corpora": path}))[0]
 
 
 def test_an_off_format_reply_is_wrong_for_us_and_0_for_the_paper():
     replies = {"a": "1", "b": "Output: 1", "c": "Yes", "d": "0.", "e": "1 or 0", "f": fault(400, "No.")}
     posts = [Post(key, f"<{key}> <", "Yes" if key in "abc" else "No") for key in replies]
     with ScriptedServer(lambda request: replies[request.prompt.partition("> <")[0][-1]]) as server:
-        _, study, _ = sample_study()
+        study, _ = sample_study()
         method = DigitClassifier(llm=server.model())
         (run,) = study.run({"zero_shot_digit": method}, {SAMPLE: Split("one", [Fold([], [], posts)])})
         assert load_model(run.fits[0].model_folder, llm=method.llm).predict(posts[:5]) == run.predictions[:5]
@@ -86,15 +87,15 @@ def test_an_off_format_reply_is_wrong_for_us_and_0_for_the_paper():
 def test_the_consistency_check_really_asks_three_times_about_training_posts():
     turns = count()
     with ScriptedServer(lambda request: {0: "0", 5: "unsure"}.get(next(turns), "1")) as server:
-        p, study, splits = sample_study(llms=server.model(concurrency=1), consistency_temperature=0.5)
-        (row,) = reliability.check_consistency(study, p.repeaters, splits, 4)
+        study, splits = sample_study(llms=server.model(concurrency=1), consistency_temperature=0.5, consistency_posts=4)
+        (row,) = reliability.check_consistency(study)
     assert (row["posts"], row["consistent"], row["off_format"], len(server.prompts)) == (4, 2, 1 / 12, 12)
     assert {request.body["temperature"] for request in server.requests} == {0.5}
     assert all(any(post.text in prompt for post in splits[SAMPLE].folds[0].train) for prompt in server.prompts)
 
 
 def test_the_mean_and_sd_are_those_of_the_folds():
-    _, study, splits = sample_study(folds=3, max_posts=100)
+    study, splits = sample_study(folds=3, max_posts=100)
     (run,) = study.run({"svm": Svm()}, splits)
     own = [
         score_labels(fold.test, fit.predictions).f1 for fold, fit in zip(splits[SAMPLE].folds, run.fits, strict=True)
@@ -116,28 +117,30 @@ def test_no_gold_label_reaches_what_learns_from_the_annotator(annotator):
         return [replace(post, label="No" if post.label == "Yes" else "Yes", **marks) for post in posts]
 
     with ScriptedServer(script) as server:
-        p, study, splits = sample_study(llms=server.model(), annotator=annotator, max_posts=50, calibration_posts=200)
+        study, splits = sample_study(llms=server.model(), annotator=annotator, max_posts=50, calibration_posts=200)
         (fold,) = splits[SAMPLE].folds
         other = {SAMPLE: replace(splits[SAMPLE], folds=[Fold(falsified(fold.train), falsified(fold.dev), fold.test)])}
-        (true,), (false,) = (annotation.annotate(study, p.annotators, each) for each in (splits, other))
+        (true,) = annotation.annotate(study)
+        study.splits = other
+        (false,) = annotation.annotate(study)
     assert true.split == false.split and true.split.folds[0].test == fold.test
     assert true.is_trainable and len(server.prompts) == len(fold.train) + len(fold.dev)
 
 
 def test_an_annotator_with_one_answer_trains_nothing_and_the_page_says_so():
     with ScriptedServer(lambda request: "Hmm" if len(request.prompt) % 2 else "0") as server:
-        p, study, splits = sample_study(llms=server.model(), annotator="zero_shot_digit", max_posts=25)
-        found = annotation.annotate(study, p.annotators, splits)
+        study, _ = sample_study(llms=server.model(), annotator="zero_shot_digit", max_posts=25)
+        found = annotation.annotate(study)
     assert found[0].row()["unusable"] == sum(len(prompt) % 2 for prompt in server.prompts) > 0
-    assert annotation.train_on_annotations(study, {"svm": [Svm()]}, found) == []
-    assert "nothing can be trained" in repr(llm_roles.annotations(found))
+    assert annotation.train_on_annotations(study, found) == []
+    assert "nothing can be trained" in repr(labelling_report.annotations(found))
 
 
 @given(st.lists(st.tuples(st.booleans(), st.none() | st.floats(0, 1)), max_size=30), st.floats(0.01, 1))
-def test_the_filters_cut_is_the_highest_that_keeps_the_recall_on_development_posts(rows, recall):
+def test_the_filters_threshold_is_the_highest_that_keeps_the_recall_on_development_posts(rows, recall):
     dev = [Post(str(n), str(n), "Yes" if yes else "No") for n, (yes, _) in enumerate(rows)]
     answers = {str(n): Prediction(str(n), score=score) for n, (_, score) in enumerate(rows)}
-    passed = screening.passing(Fold([], dev, []), answers, recall).dev
+    passed = filtering.passing(Fold([], dev, []), answers, recall).dev
     scores = [1 if (score := answers[post.id].score) is None else score for post in passed if post.label == "Yes"]
     wanted = recall * sum(yes for yes, _ in rows)
     assert len(scores) >= wanted
@@ -153,10 +156,27 @@ def test_the_filter_counts_every_label_spent_and_says_no_to_what_it_stops(recall
 
     splits = {SAMPLE: Split("one", [Fold(part("train"), part("dev"), part("test"))])}
     with ScriptedServer(lambda r: "1" if "pass!" in r.prompt else "0" if "stop!" in r.prompt else "Hmm") as server:
-        p, study, _ = sample_study(llms=server.model(), annotator="zero_shot_digit")
-        screens = screening.screen(study, p.annotators, splits, recall)
+        study, _ = sample_study(llms=server.model(), annotator="zero_shot_digit", filter_recall=recall)
+        study.splits = splits
+        filtered = filtering.filter_posts(study)
     (row,) = study.findings["filters"]
     assert (row["labels_without"], row["labels_with"], row["recall"]) == (8, labels_with, 0.5)
-    (run,) = screening.train_behind(study, SameLabel(), screens)
+    study.design = replace(DESIGN, arms={"filter": Arm("", "", lambda params, dataset: SameLabel())})
+    (run,) = filtering.train_behind(study, filtered)
     assert [each.label for each in run.predictions] == ["Yes", "Yes", "Yes", "No"]
     assert run.fits[0].details["share"] == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(
+    ("methods", "llm_posts"),
+    [("llm_labels", 4), ("filter", 4), ("llm_labels,filter,zero_shot_digit", 4), ("llm_labels,filter", None)],
+)
+def test_check_counts_a_reply_that_several_roles_share_once(methods, llm_posts):
+    sizes = {"folds": 2, "max_posts": 40, "annotated_posts": 12, "llm_posts": llm_posts}
+    with ScriptedServer(lambda request: "1") as server:
+        study, _ = sample_study(llms=server.model(), annotator="zero_shot_digit", methods=methods, **sizes)
+        (foretold,) = make_plan(DESIGN, study.params).usage.values()
+        study.run("zero_shot_digit")
+        annotation.annotate(study)
+        filtering.filter_posts(study)
+    assert foretold["requests"] == len(server.prompts)

@@ -1,23 +1,21 @@
 """The LLM as annotator: its labels take the place of the corpus's in the training and the development posts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
 from healthposts.data.splits import Fold, Split
 from healthposts.experiment.progress import showing_progress
-from healthposts.experiment.runs import Run
+from healthposts.experiment.runs import Run, split_name
 from healthposts.experiment.study import Study
-from healthposts.methods import Method
 from healthposts.methods.prompted import Prompted
 from healthposts.posts import NO, YES, Post, Prediction
 from healthposts.scores import score_labels
-from healthposts.studies.llm_augmentation.augmenting import can_train
-from healthposts.studies.llm_augmentation.unsaved_runs import Trial, run_unsaved
-
-# For a corpus's name, each LLM's zero-shot classifier under the LLM's name.
-Annotators = Callable[[str], Mapping[str, Prompted]]
+from healthposts.studies.llm_augmentation.params import LlmAugmentation
+from healthposts.studies.llm_augmentation.prompts import annotators
+from healthposts.studies.llm_augmentation.smaller_folds import can_train
+from healthposts.studies.llm_augmentation.unsaved import Trial, run_unsaved
 
 
 @dataclass(frozen=True)
@@ -51,11 +49,11 @@ class Annotation:
         }
 
 
-def annotate(study: Study, annotators: Annotators, splits: Mapping[str, Split]) -> list[Annotation]:
+def annotate(study: Study[LlmAugmentation]) -> list[Annotation]:
     """Have each LLM label the training and development posts of each corpus."""
     annotations = []
-    for corpus, split in splits.items():
-        for llm, annotator in annotators(corpus).items():
+    for corpus, split in study.posts_for("llm_labels").items():
+        for llm, annotator in annotators(study.params, corpus).items():
             answers, usage = ask(annotator, learnt_from(split), f"{corpus}, {llm} annotates")
             relabelled = replace(split, folds=[relabel(fold, answers) for fold in split.folds])
             annotations.append(Annotation(corpus, llm, split, relabelled, answers, usage))
@@ -63,17 +61,14 @@ def annotate(study: Study, annotators: Annotators, splits: Mapping[str, Split]) 
     return annotations
 
 
-def train_on_annotations(
-    study: Study, learners: Mapping[str, Sequence[Method]], annotations: Sequence[Annotation]
-) -> list[Run]:
-    """Train each learner on each LLM's labels, unless the LLM gave all the posts of a fold the same one."""
-    trials = [
-        Trial(f"{family}_llm_labels@{each.llm}{_model_suffix(learner, variants)}", learner, each.corpus, each.split)
-        for each in annotations
-        if each.is_trainable
-        for family, variants in learners.items()
-        for learner in variants
-    ]
+def train_on_annotations(study: Study[LlmAugmentation], annotations: Sequence[Annotation]) -> list[Run]:
+    """Train what the gold labels trained on each LLM's labels, unless it gave all the posts of a fold the same one."""
+    trials = []
+    for each in (annotation for annotation in annotations if annotation.is_trainable):
+        for control, learner in study.methods_of("llm_labels", each.corpus).items():
+            family, model = split_name(control)
+            name = "@".join(filter(None, (family.replace("gold", "llm"), each.llm, model)))
+            trials.append(Trial(name, learner, each.corpus, each.split))
     return run_unsaved(study, trials)
 
 
@@ -85,18 +80,14 @@ def ask(annotator: Prompted, posts: Sequence[Post], heading: str) -> tuple[dict[
 
 
 def relabel(fold: Fold, answers: Mapping[str, Prediction]) -> Fold:
-    """Yes goes to the posts that score above the mean of the training posts, and No to an unusable answer.
-
-    For written answers, which score 1 or 0, that is the answer itself. For probabilities it undoes a small model's
-    lean towards one label, and needs no gold label to do so.
-    """
+    """The fold with the LLM's labels in place of the gold ones. The test posts keep theirs."""
     scores = [score for post in fold.train if (score := answers[post.id].score) is not None]
-    cut = fmean(scores) if len(set(scores)) > 1 else 0.5
+    # A written digit scores 1 or 0, and so is its own label. For probabilities, the mean undoes a small model's lean.
+    threshold = fmean(scores) if len(set(scores)) > 1 else 0.5
 
     def labelled(posts: Sequence[Post]) -> list[Post]:
-        return [
-            replace(_without_gold(post), label=YES if (answers[post.id].score or 0) > cut else NO) for post in posts
-        ]
+        says_yes = {post.id for post in posts if (answers[post.id].score or 0) > threshold}
+        return [replace(_without_gold(post), label=YES if post.id in says_yes else NO) for post in posts]
 
     return Fold(labelled(fold.train), labelled(fold.dev), fold.test)
 
@@ -108,10 +99,6 @@ def learnt_from(split: Split) -> list[Post]:
         for post in (*fold.train, *fold.dev):
             posts.setdefault(post.id, post)
     return list(posts.values())
-
-
-def _model_suffix(learner: Method, variants: Sequence[Method]) -> str:
-    return f"@{learner.pretrained}" if len(variants) > 1 else ""
 
 
 def _without_gold(post: Post) -> Post:

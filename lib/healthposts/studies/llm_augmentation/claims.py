@@ -7,7 +7,7 @@ import numpy as np
 from healthposts.experiment.claims import Claim, Criterion, Verdict, judge, verdict_of
 from healthposts.experiment.runs import Run
 from healthposts.scores.score import BOOTSTRAP_SAMPLES
-from healthposts.studies.llm_augmentation.grid import ORIGINALS, REPETITION, Grid, Point
+from healthposts.studies.llm_augmentation.grid import ORIGINALS, REPETITION, Grid
 
 Judgement = tuple[Verdict, str]
 
@@ -32,43 +32,40 @@ def on_grids(claim: str, grids: Sequence[Grid], test: Callable[[Grid], Judgement
 
 def strong_helps(grid: Grid) -> Judgement:
     """With all the sources, the last augmenter beats the sources alone. Much of such a gain can be more updates."""
-    verdict, evidence = _compare(grid, grid.augmenters[-1], ORIGINALS, share := max(grid.design.shares))
+    verdict, evidence = _compare(grid, grid.augmenters[-1], ORIGINALS, share := max(grid.shares))
     if verdict != "supported":
         return verdict, evidence
-    copies = _run(grid, REPETITION, share).score().f1
-    return verdict, f"{evidence} Plain copies in place of the new posts reach {copies:.3f}."
+    copies = grid.fullest(REPETITION, share).score().f1
+    return verdict, f"{evidence} Plain copies in place of the paraphrases reach {copies:.3f}."
 
 
 def weak_harms(grid: Grid) -> Judgement:
     """With all the sources, they alone beat the first augmenter."""
-    return _compare(grid, ORIGINALS, grid.augmenters[0], max(grid.design.shares))
+    return _compare(grid, ORIGINALS, grid.augmenters[0], max(grid.shares))
 
 
 def beats_repetition(grid: Grid) -> Judgement:
     """With the fewest sources, the last augmenter beats as many steps on copies."""
-    return _compare(grid, grid.augmenters[-1], REPETITION, min(grid.design.shares))
+    return _compare(grid, grid.augmenters[-1], REPETITION, min(grid.shares))
 
 
 def helps_most_with_little(grid: Grid) -> Judgement:
     """The last augmenter helps with the fewest sources, and by more than with all of them."""
-    strong, fewest, most = grid.augmenters[-1], min(grid.design.shares), max(grid.design.shares)
+    strong, fewest, most = grid.augmenters[-1], min(grid.shares), max(grid.shares)
     if fewest == most:
         return "not tested", "The grid has only one share of the sources."
     verdict, evidence = _compare(grid, strong, ORIGINALS, fewest)
     if verdict != "supported":
         return verdict, evidence
-    low, high = _gap_between_gains([_run(grid, arm, share) for share in (fewest, most) for arm in (strong, ORIGINALS)])
+    low, high = _gap_between_gains(
+        [grid.fullest(arm, share) for share in (fewest, most) for arm in (strong, ORIGINALS)]
+    )
     more = f"That gain less the one with {most:.0%} of the sources has a 95% interval of {low:+.3f} to {high:+.3f}."
     return verdict_of(low, high), f"{evidence} {more}"
 
 
-def _run(grid: Grid, arm: str, share: float) -> Run:
-    """An arm's run with the most new posts. Five have one subset; of fewer, the first subset stands for all."""
-    return grid.runs[Point(arm, share, 0 if arm == ORIGINALS else max(grid.design.counts))][0]
-
-
 def _compare(grid: Grid, stronger: str, weaker: str, share: float) -> Judgement:
-    return judge(_run(grid, stronger, share), _run(grid, weaker, share), [grid.floor], Criterion())
+    return judge(grid.fullest(stronger, share), grid.fullest(weaker, share), [grid.floor], Criterion())
 
 
 def _gap_between_gains(runs: Sequence[Run]) -> tuple[float, float]:

@@ -8,17 +8,18 @@ from typing import Any
 from healthposts.data.splits import Fold, Split
 from healthposts.experiment.runs import Run
 from healthposts.experiment.study import Study
-from healthposts.methods import Method
 from healthposts.posts import NO, YES, Post, Prediction
 from healthposts.scores import score_labels
-from healthposts.studies.llm_augmentation.annotation import Annotators, ask, learnt_from
-from healthposts.studies.llm_augmentation.augmenting import can_train
-from healthposts.studies.llm_augmentation.unsaved_runs import Trial, run_unsaved
+from healthposts.studies.llm_augmentation.annotation import ask, learnt_from
+from healthposts.studies.llm_augmentation.params import LlmAugmentation
+from healthposts.studies.llm_augmentation.prompts import annotators
+from healthposts.studies.llm_augmentation.smaller_folds import can_train
+from healthposts.studies.llm_augmentation.unsaved import Trial, run_unsaved
 
 
 @dataclass(frozen=True)
-class Screen:
-    """`passed` has the posts of each part of `whole` that got through. `tuned`: the cut was set on gold labels."""
+class Filtered:
+    """`passed` has the posts of `whole` that got through. If `tuned`, gold labels set the threshold."""
 
     corpus: str
     llm: str
@@ -55,21 +56,24 @@ class Screen:
         }
 
 
-def screen(study: Study, annotators: Annotators, splits: Mapping[str, Split], recall: float | None) -> list[Screen]:
+def filter_posts(study: Study[LlmAugmentation]) -> list[Filtered]:
     """Put every post of each corpus through each LLM's filter."""
-    screens = []
-    for corpus, split in splits.items():
-        posts = [*learnt_from(split), *(post for fold in split.folds for post in fold.test)]
-        for llm, annotator in annotators(corpus).items():
-            answers, usage = ask(annotator, posts, f"{corpus}, {llm} filters")
+    filtered, recall = [], study.params.filter_recall
+    for corpus, split in study.posts_for("filter").items():
+        for llm, annotator in annotators(study.params, corpus).items():
+            answers, usage = ask(annotator, every_post(split), f"{corpus}, {llm} filters")
             passed = replace(split, folds=[passing(fold, answers, recall) for fold in split.folds])
-            screens.append(Screen(corpus, llm, split, passed, recall is not None, usage))
-    study.findings["filters"] = [each.row() for each in screens]
-    return screens
+            filtered.append(Filtered(corpus, llm, split, passed, recall is not None, usage))
+    study.findings["filters"] = [each.row() for each in filtered]
+    return filtered
+
+
+def every_post(split: Split) -> list[Post]:
+    return [*learnt_from(split), *(post for fold in split.folds for post in fold.test)]
 
 
 def passing(fold: Fold, answers: Mapping[str, Prediction], recall: float | None) -> Fold:
-    """The posts that reach the highest cut that keeps this share of the development posts labelled Yes.
+    """The posts that reach the highest threshold that keeps this share of the development posts labelled Yes.
 
     Without a `recall`, those that the LLM calls Yes. A post with no usable answer always passes.
     """
@@ -78,17 +82,21 @@ def passing(fold: Fold, answers: Mapping[str, Prediction], recall: float | None)
         given = answers[post.id].score
         return 1 if given is None else given
 
-    cut = 0.5
+    threshold = 0.5
     if recall is not None:
         wanted = sorted((score(post) for post in fold.dev if post.label == YES), reverse=True)
-        cut = wanted[math.ceil(recall * len(wanted)) - 1] if wanted else 0
-    return Fold(*([post for post in part if score(post) >= cut] for part in (fold.train, fold.dev, fold.test)))
+        threshold = wanted[math.ceil(recall * len(wanted)) - 1] if wanted else 0
+    return Fold(*([post for post in part if score(post) >= threshold] for part in (fold.train, fold.dev, fold.test)))
 
 
-def train_behind(study: Study, learner: Method, screens: Sequence[Screen]) -> list[Run]:
+def train_behind(study: Study[LlmAugmentation], filtered: Sequence[Filtered]) -> list[Run]:
     """Train on the posts that passed, if they have both labels. A test post that was stopped is labelled No."""
-    usable = [each for each in screens if each.is_trainable]
-    trials = [Trial(f"encoder_filtered@{each.llm}", learner, each.corpus, _with_all_tests(each)) for each in usable]
+    usable = [each for each in filtered if each.is_trainable]
+    trials = [
+        Trial(f"encoder_filtered@{each.llm}", learner, each.corpus, _with_all_tests(each))
+        for each in usable
+        for learner in study.methods_of("filter", each.corpus).values()
+    ]
     runs = []
     for each, run in zip(usable, run_unsaved(study, trials), strict=True):
         through = each.passed_ids
@@ -97,6 +105,6 @@ def train_behind(study: Study, learner: Method, screens: Sequence[Screen]) -> li
     return runs
 
 
-def _with_all_tests(screen: Screen) -> Split:
-    pairs = zip(screen.passed.folds, screen.whole.folds, strict=True)
-    return replace(screen.whole, folds=[replace(passed, test=whole.test) for passed, whole in pairs])
+def _with_all_tests(filtered: Filtered) -> Split:
+    pairs = zip(filtered.passed.folds, filtered.whole.folds, strict=True)
+    return replace(filtered.whole, folds=[replace(passed, test=whole.test) for passed, whole in pairs])

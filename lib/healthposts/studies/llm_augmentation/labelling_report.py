@@ -5,33 +5,42 @@ from typing import Any
 
 from healthposts.experiment import Run, Study
 from healthposts.experiment.published import published_figures
+from healthposts.experiment.runs import split_name
+from healthposts.methods.prompted import Prompted
+from healthposts.posts import Post
 from healthposts.report.markup import Html, note, sentence, stack, table
+from healthposts.report.quotes import WITHHELD, highlight, prompt
 from healthposts.scores import interval_text, paired_test
 from healthposts.scores.score import RATES
 from healthposts.studies.llm_augmentation.annotation import Annotation
-from healthposts.studies.llm_augmentation.screening import Screen
+from healthposts.studies.llm_augmentation.filtering import Filtered
+from healthposts.studies.llm_augmentation.params import LlmAugmentation
+from healthposts.studies.llm_augmentation.questions import question_for
 
 Rows = Sequence[Mapping[str, Any]]
 
 ROLES = {"consistency": "consistency", "annotations": "annotator", "filters": "filter", "generated_posts": "augmenter"}
 
 
-def questions(wordings: Mapping[str, str]) -> Html:
-    return table([{"Corpus": corpus, "Question": wording} for corpus, wording in wordings.items()])
+def questions(study: Study[LlmAugmentation]) -> Html:
+    asked = {corpus: question_for(corpus, study.params.questions, study.params.topic) for corpus in study.splits}
+    return table([{"Corpus": corpus, "Question": question.wording} for corpus, question in asked.items()])
 
 
-def over_folds(rows: Rows) -> Html:
-    if rows and all(row["folds"] == 1 for row in rows):
-        return note("Only one fold ran here, so there is no spread over folds.")
-    return table(
-        [
-            _names(row, Method="method")
-            | {"Folds": row["folds"]}
-            | {f"{rate.capitalize()}, mean ± SD": plus_minus(row[rate]) for rate in RATES}
-            for row in rows
-            if row["folds"] > 1
-        ]
-    )
+def prompt_of(study: Study[LlmAugmentation], arm: str, post: Post) -> Html:
+    """What a zero-shot classifier sends for this post, with the first corpus's question."""
+    methods = study.methods_of(arm, next(iter(study.splits))).values()
+    return stack([prompt(method.prompt_for(post)) for method in methods if isinstance(method, Prompted)][:1])
+
+
+def over_folds(study: Study[LlmAugmentation], rows: Rows) -> Html:
+    lines = [
+        {"Corpus": row["corpus"], "Method": study.title(row["method"]), "Folds": row["folds"]}
+        | {rate.capitalize(): plus_minus(row[rate]) for rate in RATES}
+        for row in rows
+        if row["folds"] > 1
+    ]
+    return table(lines) if lines else sentence("Only one fold ran here. Set folds to 5 to see the spread.")
 
 
 def off_format(rows: Rows) -> Html:
@@ -57,11 +66,25 @@ def consistency(rows: Rows) -> Html:
     )
 
 
+def annotated_posts(study: Study[LlmAugmentation], found: Sequence[Annotation]) -> Html:
+    """The training posts to which the first LLM gave its highest, its middle and its lowest score."""
+    if not found or not study.may_quote(study.datasets[found[0].corpus]):
+        return WITHHELD
+    first = found[0]
+    rows = [
+        {"Post": highlight(gold.text, ()), "Score": first.answers[gold.id].score}
+        | {"LLM's label": given.label, "Gold label": gold.label}
+        for gold, given in zip(first.gold.folds[0].train, first.split.folds[0].train, strict=True)
+    ]
+    ranked = sorted(rows, key=lambda row: row["Score"] or 0, reverse=True)
+    return table([ranked[0], ranked[len(ranked) // 2], ranked[-1]])
+
+
 def annotations(found: Sequence[Annotation]) -> Html:
     """How the LLM's labels compare with the corpus's."""
     rows = [
         _names(row, LLM="llm", Posts="posts")
-        | {"Yes in the corpus": f"{row['gold_yes']:.0%}", "Yes by the LLM": f"{row['llm_yes']:.0%}"}
+        | {"Gold Yes": f"{row['gold_yes']:.0%}", "LLM's Yes": f"{row['llm_yes']:.0%}"}
         | {rate.capitalize(): row[rate] for rate in RATES}
         | {"Unusable": row["unusable"] or None}
         for row in map(Annotation.row, found)
@@ -74,39 +97,39 @@ def annotations(found: Sequence[Annotation]) -> Html:
     return stack([table(rows), *stuck])
 
 
-def f1_lost(study: Study, rivals: Sequence[tuple[Run, Run]]) -> Html:
+def f1_lost(study: Study[LlmAugmentation], rivals: Sequence[tuple[Run, Run]]) -> Html:
     """What the LLM's labels cost an encoder, in the paper and, on real corpora, here."""
-    figures = published_figures(study.params.study)
-    rows = [("The paper", each.corpus, each.method, each.label, f"{each.value:.2f}") for each in figures]
+    figures = published_figures(study.design.name)
+    rows = [("The paper", each.method, each.label, f"{each.value:.2f}") for each in figures]
     for gold, rival in (pair for pair in rivals if not pair[0].dataset.is_sample):
         gap, model = paired_test(gold.score(), rival.score()), gold.method.pretrained
-        llm = rival.name.partition("@")[2].removesuffix(f"@{model}")
+        llm = split_name(rival.name)[1].removesuffix(f"@{model}")
         lost = f"{gap.estimate:.2f} ({interval_text(gap.low, gap.high, '.2f')})"
-        rows.append(("This run", gold.corpus, str(model), llm, lost))
+        rows.append((f"This run, {gold.corpus}", str(model), llm, lost))
     apart = [] if len(rows) > len(figures) else [sentence("No score of this run is comparable with these.")]
-    columns = ("Source", "Corpus", "Encoder", "Labels by", "F1 lost")
+    columns = ("From", "Encoder", "Labels by", "F1 lost")
     lines = [dict(zip(columns, row, strict=True)) for row in rows]
     return stack([table(lines), *apart, note(f"{figures[0].source}: {figures[0].differences}")])
 
 
-def filters(screens: Sequence[Screen]) -> Html:
+def filters(filtered: Sequence[Filtered]) -> Html:
     """The labelling that each filter saves, and the test posts labelled Yes that it keeps."""
     rows = [
         _names(row, LLM="llm")
         | {"Labels needed": f"{row['labels_with']:,} of {row['labels_without']:,}"}
         | {"Saved": f"{row['labels_saved']:.0%}", "Test posts passed": f"{row['test_passed']:.0%}"}
         | {"Recall (95% interval)": f"{row['recall']:.3f} ({interval_text(*row['recall_interval'])})"}
-        for row in map(Screen.row, screens)
+        for row in map(Filtered.row, filtered)
     ]
     stuck = [
         sentence(f"On {each.corpus}, what {each.llm} passes lacks one of the labels, so nothing is trained behind it.")
-        for each in screens
+        for each in filtered
         if not each.is_trainable
     ]
     return stack([table(rows), *stuck])
 
 
-def spending(study: Study) -> Html:
+def spending(study: Study[LlmAugmentation]) -> Html:
     """Requests and tokens in the roles that are not classifiers."""
     return table(
         [

@@ -1,4 +1,4 @@
-"""Asking for posts that say what another one says, and reading them from the replies."""
+"""The prompt that asks for paraphrases of a post, and how they are read from the replies."""
 
 import re
 from collections.abc import Sequence

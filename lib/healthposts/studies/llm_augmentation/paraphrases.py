@@ -1,137 +1,147 @@
-"""The LLM as augmenter: five new posts from each training post, and what is wrong with them."""
+"""The LLM as augmenter: five paraphrases of each training post, and what is wrong with them."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from statistics import fmean
+from typing import Any, Literal, NamedTuple, get_args
 
 from healthposts.data.splits import Split
 from healthposts.experiment.progress import showing_progress
 from healthposts.experiment.study import Study
-from healthposts.llm import ModelSpec, Usage, open_llm
+from healthposts.llm import Llm, ModelSpec, open_llm
 from healthposts.llm.masking import mask
-from healthposts.methods.prompted import CHARACTERS_PER_TOKEN, CHARACTERS_PER_WORD, TOKENS_PER_MESSAGE
+from healthposts.methods.prompted import CHARACTERS_PER_TOKEN, TOKENS_PER_MESSAGE
 from healthposts.posts import Post
 from healthposts.prompting.embeddings import EMBEDDER, embed
 from healthposts.storage import cache_folder, fingerprint, read_record, write_atomically, write_record
-from healthposts.studies.llm_augmentation.augmenting import Generated, wording
-from healthposts.studies.llm_augmentation.paraphrase_task import SLOTS, ParaphraseTask
+from healthposts.studies.llm_augmentation.params import LlmAugmentation
+from healthposts.studies.llm_augmentation.paraphrase_task import SLOTS, ParaphraseTask, load_paraphrase_task
+from healthposts.studies.llm_augmentation.prompts import by_name
 from healthposts.torch_support.hub import model_revision
 
 Quality = Literal["malformed", "copied", "drifting", "close"]
-QUALITIES: tuple[Quality, ...] = ("malformed", "copied", "drifting", "close")
+QUALITIES: tuple[Quality, ...] = get_args(Quality)
+# For each source's text, the texts of its five paraphrases. None stands where nothing usable came back.
+ParaphraseTexts = Mapping[str, Sequence[str | None]]
 
 SIMILARITY_FORMAT = GENERATED_FORMAT = 1
 # Greedy decoding would write the same post five times.
 SINGLE_TEMPERATURE = 0.7
+# It paraphrases the bundled sample for the page, where the real sources may not be quoted.
+SMALL_AUGMENTER = ModelSpec(model="hf:HuggingFaceTB/SmolLM2-135M-Instruct")
+HANDLE_OR_LINK = re.compile(r"@\w+|https?://\S+|\[link\]")
 
 
 class Paraphrase(NamedTuple):
     text: str | None
     quality: Quality
+    cosine: float | None
 
 
 @dataclass(frozen=True)
-class Writing:
-    """What one augmenter wrote for one corpus: five paraphrases for each source. `model` is its identity."""
+class ParaphraseSet:
+    """What one augmenter wrote for one corpus, and what that cost. `model` is the LLM's identity."""
 
     corpus: str
     augmenter: str
-    sources: Sequence[Post]
-    paraphrases: Sequence[Sequence[Paraphrase]]
-    usage: Usage
+    by_source: Mapping[Post, Sequence[Paraphrase]]
+    usage: Mapping[str, int]
     model: Mapping[str, Any]
 
     @property
-    def generated(self) -> Generated:
-        pairs = zip(self.sources, self.paraphrases, strict=True)
-        return {source.text: [each.text for each in five] for source, five in pairs}
+    def texts(self) -> ParaphraseTexts:
+        return {source.text: [each.text for each in five] for source, five in self.by_source.items()}
 
     def row(self) -> dict[str, Any]:
-        counts = Counter(each.quality for five in self.paraphrases for each in five)
-        names = {"corpus": self.corpus, "augmenter": self.augmenter, "sources": len(self.sources)}
-        return names | {quality: counts[quality] for quality in QUALITIES} | _spent(self.usage) | {"model": self.model}
+        counts = Counter(each.quality for five in self.by_source.values() for each in five)
+        names = {"corpus": self.corpus, "augmenter": self.augmenter, "sources": len(self.by_source)}
+        return {**names, **{quality: counts[quality] for quality in QUALITIES}, **self.usage, "model": self.model}
 
 
-@dataclass(frozen=True)
-class Augmenter:
-    """`post_tokens` is the room for one new post. One that is less like its source than `drift_below` is drifting."""
-
-    name: str
-    llm: ModelSpec
-    task: ParaphraseTask
-    post_tokens: int
-    drift_below: float
-
-    @property
-    def reply_tokens(self) -> int:
-        return self.post_tokens * SLOTS // self.task.requests
-
-    def estimate(self, sources: int, words: float) -> dict[str, int]:
-        """Roughly what writing from this many posts of this length takes. No model is loaded."""
-        post = Post("typical", "x" * round(words * CHARACTERS_PER_WORD))
-        sent = sum(
-            len(each["content"]) / CHARACTERS_PER_TOKEN + TOKENS_PER_MESSAGE for each in self.task.messages(post)
-        )
-        written = SLOTS * min(len(post.text) / CHARACTERS_PER_TOKEN, self.post_tokens)
-        requests = sources * self.task.requests
-        return _spent(Usage(requests, round(requests * sent), round(sources * written)))
-
-    def write(self, corpus: str, sources: Sequence[Post]) -> Writing:
-        sampled = self.task.requests > 1 and not self.llm.temperature
-        llm = open_llm(self.llm, temperature=SINGLE_TEMPERATURE) if sampled else open_llm(self.llm)
-        prompts = [self.task.messages(source) for source in sources]
-        rounds = []
-        for repeat in range(self.task.requests):
-            with showing_progress(f"{corpus}, {self.name} writes, round {repeat + 1} of {self.task.requests}"):
-                rounds.append(llm.generate(prompts, self.reply_tokens, self.task.stop, repeat))
-        texts = [self.task.read(replies) for replies in zip(*rounds, strict=True)]
-        return Writing(
-            corpus, self.name, sources, assess(sources, texts, self.drift_below), llm.usage, llm.spec.identity()
-        )
+def paraphrase(llm: Llm, task: ParaphraseTask, sources: Sequence[Post], post_tokens: int) -> list[list[str | None]]:
+    """Five paraphrases of each source, with None for each that is missing or cut short."""
+    prompts = [task.messages(source) for source in sources]
+    # One request for a list of five, or five requests for one paraphrase each.
+    reply_tokens = post_tokens * SLOTS // task.requests
+    rounds = [llm.generate(prompts, reply_tokens, task.stop, repeat) for repeat in range(task.requests)]
+    return [task.read(replies) for replies in zip(*rounds, strict=True)]
 
 
-def write_paraphrases(study: Study, augmenters: Sequence[Augmenter], splits: Mapping[str, Split]) -> list[Writing]:
-    """Paraphrase each post that trains in some fold, once for all folds."""
-    writings = []
-    for corpus, split in splits.items():
-        sources = list({post.text: post for fold in split.folds for post in fold.train}.values())
-        writings += [augmenter.write(corpus, sources) for augmenter in augmenters]
-    study.findings["generated_posts"] = [writing.row() for writing in writings]
-    study.writers["generated"] = partial(_save, writings, study.params.quote_posts)
-    return writings
+def paraphrase_sources(study: Study[LlmAugmentation]) -> list[ParaphraseSet]:
+    """Have each augmenter paraphrase the sources of each corpus."""
+    sets = [
+        write_set(study.params, corpus, sources_of(split), name, llm)
+        for corpus, split in study.posts_for("augmentation").items()
+        for name, llm in by_name(study.params.augmenters).items()
+    ]
+    study.findings["generated_posts"] = [each.row() for each in sets]
+    study.writers["generated"] = partial(_save, sets, study.params.quote_posts)
+    return sets
+
+
+def sources_of(split: Split) -> list[Post]:
+    """Each post that trains in some fold, once for all folds."""
+    return list({post.text: post for fold in split.folds for post in fold.train}.values())
+
+
+def task_of(params: LlmAugmentation) -> ParaphraseTask:
+    return load_paraphrase_task(params.augmentation_style, params.augmentation_template)
+
+
+def write_set(params: LlmAugmentation, corpus: str, sources: list[Post], name: str, spec: ModelSpec) -> ParaphraseSet:
+    task = task_of(params)
+    is_greedy = task.requests > 1 and not spec.temperature
+    llm = open_llm(spec, temperature=SINGLE_TEMPERATURE) if is_greedy else open_llm(spec)
+    with showing_progress(f"{corpus}, {name} paraphrases"):
+        texts = paraphrase(llm, task, sources, params.paraphrase_tokens)
+    usage = {count: getattr(llm.usage, count) for count in ("requests", "prompt_tokens", "completion_tokens")}
+    return ParaphraseSet(corpus, name, assess(sources, texts, params.drift_below), usage, llm.spec.identity())
+
+
+def estimate_usage(params: LlmAugmentation, sources: Sequence[Post]) -> dict[str, int]:
+    """Roughly what one augmenter will spend on these sources. No model is loaded."""
+    task, length = task_of(params), fmean(len(source.text) for source in sources)
+    messages = task.messages(Post("typical", "x" * round(length)))
+    sent = sum(len(message["content"]) / CHARACTERS_PER_TOKEN + TOKENS_PER_MESSAGE for message in messages)
+    written = len(sources) * SLOTS * min(length / CHARACTERS_PER_TOKEN, params.paraphrase_tokens)
+    requests = len(sources) * task.requests
+    return {"requests": requests, "prompt_tokens": round(requests * sent), "completion_tokens": round(written)}
+
+
+def words_of(text: str) -> str:
+    """A model that changes only case, punctuation, handles or links has made a copy."""
+    return " ".join(re.findall(r"\w+", HANDLE_OR_LINK.sub(" ", text).casefold()))
 
 
 def assess(
     sources: Sequence[Post], texts: Sequence[Sequence[str | None]], drift_below: float
-) -> list[list[Paraphrase]]:
+) -> dict[Post, list[Paraphrase]]:
     """Give each text the first quality that fits. A copy has the words of its source or of an earlier sibling."""
     pairs = [(source.text, text) for source, five in zip(sources, texts, strict=True) for text in five if text]
-    similarity = dict(zip(pairs, _similarities(pairs), strict=True))
+    cosines = dict(zip(pairs, _similarities(pairs), strict=True))
 
-    def quality(source: Post, text: str | None, earlier: Sequence[str | None]) -> Quality:
+    def assessed(source: Post, text: str | None, earlier: Sequence[str | None]) -> Paraphrase:
         if text is None:
-            return "malformed"
+            return Paraphrase(None, "malformed", None)
+        cosine = cosines[source.text, text]
         # A server saw the source masked.
-        if wording(text) in {wording(other) for other in (source.text, mask(source.text), *earlier) if other}:
-            return "copied"
-        return "drifting" if similarity[source.text, text] < drift_below else "close"
+        if words_of(text) in {words_of(other) for other in (source.text, mask(source.text), *earlier) if other}:
+            return Paraphrase(text, "copied", cosine)
+        return Paraphrase(text, "drifting" if cosine < drift_below else "close", cosine)
 
-    return [
-        [Paraphrase(text, quality(source, text, five[:slot])) for slot, text in enumerate(five)]
+    return {
+        source: [assessed(source, text, five[:slot]) for slot, text in enumerate(five)]
         for source, five in zip(sources, texts, strict=True)
-    ]
-
-
-def _spent(usage: Usage) -> dict[str, int]:
-    return {name: getattr(usage, name) for name in ("requests", "prompt_tokens", "completion_tokens")}
+    }
 
 
 def _similarities(pairs: Sequence[tuple[str, str]]) -> list[float]:
-    """The cosine of each pair's embeddings. They are stored, so that a rerun loads no model."""
+    """The cosine of each pair's embeddings. They are cached, so that a rerun loads no model."""
     if not pairs:
         return []
     path = cache_folder() / "similarities" / f"{fingerprint([model_revision(EMBEDDER), pairs])[:32]}.json"
@@ -143,14 +153,14 @@ def _similarities(pairs: Sequence[tuple[str, str]]) -> list[float]:
     return cosines
 
 
-def _save(writings: Sequence[Writing], quote_posts: bool, folder: Path) -> None:
-    """A JSON line for each generated post. A rewording discloses what its source does, so `quote_posts` covers it."""
+def _save(sets: Sequence[ParaphraseSet], quote_posts: bool, folder: Path) -> None:
+    """A JSON line for each paraphrase. It discloses what its source does, so `quote_posts` covers it."""
     lines = [
-        {"format": GENERATED_FORMAT, "corpus": writing.corpus, "augmenter": writing.augmenter, "source": source.id}
+        {"format": GENERATED_FORMAT, "corpus": written.corpus, "augmenter": written.augmenter, "source": source.id}
         | {"label": source.label, "quality": each.quality}
         | ({"text": each.text} if quote_posts else {})
-        for writing in writings
-        for source, five in zip(writing.sources, writing.paraphrases, strict=True)
+        for written in sets
+        for source, five in written.by_source.items()
         for each in five
     ]
     if lines:

@@ -1,4 +1,4 @@
-"""What the LLMs of study 5 are asked about each corpus."""
+"""What the LLMs are asked about each corpus."""
 
 from collections.abc import Mapping
 from typing import Any, Self

@@ -1,11 +1,11 @@
 """How far a score or an answer can be relied on: its spread over folds, off-format replies, and repeated prompts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
 from typing import Any
 
-from healthposts.data.splits import Split, sample_posts
+from healthposts.data.splits import sample_posts
 from healthposts.experiment.progress import showing_progress
 from healthposts.experiment.runs import Run
 from healthposts.experiment.study import Study
@@ -13,6 +13,8 @@ from healthposts.methods.digit import DigitClassifier
 from healthposts.posts import NO
 from healthposts.scores import Score, score_labels
 from healthposts.scores.score import RATES
+from healthposts.studies.llm_augmentation.params import LlmAugmentation
+from healthposts.studies.llm_augmentation.prompts import repeaters
 
 CONSISTENCY_RUNS = 3
 
@@ -30,15 +32,14 @@ def mean_and_sd(values: Sequence[float]) -> dict[str, float | None]:
     return {"mean": fmean(values), "sd": stdev(values) if len(values) > 1 else None}
 
 
-def over_folds(study: Study, runs: Sequence[Run]) -> list[dict[str, Any]]:
+def over_folds(study: Study[LlmAugmentation], runs: Sequence[Run]) -> list[dict[str, Any]]:
     """The paper's summary of each run: the mean and SD of each rate over folds."""
     rows = []
     for run in runs:
         scores = fold_scores(run)
         rates = {rate: mean_and_sd([getattr(score, rate) for score in scores]) for rate in RATES}
         rows.append({"corpus": run.corpus, "method": run.name, "subset": run.subset, "folds": len(scores), **rates})
-    known = [row for row in study.findings.get("over_folds", ()) if row not in rows]
-    study.findings["over_folds"] = [*known, *rows]
+    study.findings["over_folds"] = rows
     return rows
 
 
@@ -55,7 +56,7 @@ def off_format_as_no(runs: Sequence[Run]) -> list[Run]:
     ]
 
 
-def off_format(study: Study, runs: Sequence[Run]) -> list[dict[str, Any]]:
+def off_format(study: Study[LlmAugmentation], runs: Sequence[Run]) -> list[dict[str, Any]]:
     """How often the paper's classifier wrote neither 1 nor 0, and its F1 with those replies as wrong and as 0."""
     written = [run for run in runs if isinstance(run.method, DigitClassifier)]
     rows = [
@@ -73,14 +74,12 @@ def off_format(study: Study, runs: Sequence[Run]) -> list[dict[str, Any]]:
     return rows
 
 
-def check_consistency(
-    study: Study, classifiers: Callable[[str], Mapping[str, DigitClassifier]], splits: Mapping[str, Split], size: int
-) -> list[dict[str, Any]]:
-    """Ask three times about `size` training posts, and count those whose answer never changes."""
-    rows = []
-    for corpus, split in splits.items():
-        posts = sample_posts(split.folds[0].train, size, study.params.seed)
-        for llm, classifier in classifiers(corpus).items():
+def check_consistency(study: Study[LlmAugmentation]) -> list[dict[str, Any]]:
+    """Ask three times about some training posts, and count those whose answer never changes."""
+    params, rows = study.params, []
+    for corpus, split in study.posts_for("consistency").items():
+        posts = sample_posts(split.folds[0].train, params.consistency_posts, params.seed)
+        for llm, classifier in repeaters(params, corpus).items():
             classifier.fit([], [])
             with showing_progress(f"{corpus}, {llm} answers {CONSISTENCY_RUNS} times"):
                 runs = [classifier.predict(posts, repeat) for repeat in range(1, CONSISTENCY_RUNS + 1)]

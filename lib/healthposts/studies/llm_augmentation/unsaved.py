@@ -1,16 +1,29 @@
-"""Runs on altered training posts. There can be thousands, so only an encoder's predictions are stored."""
+"""Runs on altered training posts. There can be thousands, so an encoder's weights are not kept."""
 
 import shutil
 from collections.abc import Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from healthposts.data.splits import Split
+from healthposts.errors import InputError
 from healthposts.experiment.engine import Job, fit_all
 from healthposts.experiment.fits import fit_folder, is_finished
 from healthposts.experiment.runs import Run
 from healthposts.experiment.study import Study
 from healthposts.methods import EncoderClassifier, Method
-from healthposts.studies.llm_augmentation.unsaved_encoder import UnsavedEncoder
+
+
+class UnsavedEncoder(EncoderClassifier):
+    """Trains as `EncoderClassifier` does, and saves no weights."""
+
+    kind = "unsaved_encoder"
+
+    def _save_state(self, folder: Path) -> None:
+        pass
+
+    def _load_state(self, folder: Path) -> None:
+        raise InputError(f"{folder} records a fit whose weights were not kept, so it cannot label posts.")
 
 
 class Trial(NamedTuple):
@@ -22,7 +35,7 @@ class Trial(NamedTuple):
     split: Split
 
 
-def run_unsaved(study: Study, trials: Sequence[Trial]) -> list[Run]:
+def run_unsaved(study: Study[Any], trials: Sequence[Trial]) -> list[Run]:
     """A run for each trial. All their folds go to the engine at once, so that Ray can spread them."""
     jobs = [
         Job(f"{corpus}, {name} ({number} of {len(trials)})", _without_weights(method), fold)
@@ -39,7 +52,8 @@ def run_unsaved(study: Study, trials: Sequence[Trial]) -> list[Run]:
         fits = [next(finished) for _ in split.folds]
         posts = [post for fold in split.folds for post in fold.test]
         predictions = [prediction for fit in fits for prediction in fit.predictions]
-        runs.append(Run(name, method, study.datasets[corpus], split.name, fits, posts, predictions, split.subset))
+        dataset, titles = study.datasets[corpus], study.design.titles
+        runs.append(Run(name, method, dataset, split.name, fits, posts, predictions, split.subset, titles=titles))
     return runs
 
 
