@@ -33,15 +33,16 @@ def tfidf_vectorizer(longest_ngram: int, vocabulary: list[str] | None = None) ->
 
 
 def train_svms(features: Sparse, targets: Targets, kernel: str, costs: Sequence[float]) -> Iterator[Boundary]:
-    """A decision boundary for each cost. Yes against No is one row of `targets`."""
+    """A decision boundary for each cost. `targets` has one row for Yes and No, or else one for each label."""
+    from sklearn.base import clone
     from sklearn.svm import SVC
 
     # An SVM needs only the similarity of each pair of posts, so that is computed once for all costs.
     gamma = rbf_gamma(features) if kernel == "rbf" else None
     similarities = kernel_matrix(features, features, gamma)
     for cost in costs:
-        svms = [SVC(C=cost, kernel="precomputed", class_weight="balanced").fit(similarities, row) for row in targets]
-        yield Boundary.of(svms, features, gamma)
+        svm = SVC(C=cost, kernel="precomputed", class_weight="balanced")
+        yield Boundary.of([clone(svm).fit(similarities, row) for row in targets], features, gamma)
 
 
 def train_large_svms(features: Sparse, targets: Targets, costs: Sequence[float]) -> Iterator[Boundary]:

@@ -171,7 +171,7 @@ def test_a_failing_augmenter_is_counted_leaves_the_grid_whole_and_is_not_quoted(
     fold, stand_in = steps.two_sources(study, sets)
     shown = repr(steps.paraphrases(fold, stand_in) + steps.training_set(fold, augment(fold, stand_in.texts, [0])))
     assert "private" not in written + shown + repr(study.findings)
-    assert shown.count("A source in sample_self_report") == 2
+    assert shown.count("A source labelled") == 2 and "posts of sample_self_report" in shown
 
 
 def test_a_corpus_without_short_posts_gets_no_grid_and_the_page_says_so(tmp_path):

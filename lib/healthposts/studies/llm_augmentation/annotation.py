@@ -82,7 +82,7 @@ def ask(annotator: Prompted, posts: Sequence[Post], heading: str) -> tuple[dict[
 def relabel(fold: Fold, answers: Mapping[str, Prediction]) -> Fold:
     """The fold with the LLM's labels in place of the gold ones. The test posts keep theirs."""
     scores = [score for post in fold.train if (score := answers[post.id].score) is not None]
-    # A written digit scores 1 or 0, and so is its own label. For probabilities, the mean undoes a small model's lean.
+    # A digit is its own label. For probabilities, the mean undoes a small model's lean to one side.
     threshold = fmean(scores) if len(set(scores)) > 1 else 0.5
 
     def labelled(posts: Sequence[Post]) -> list[Post]:

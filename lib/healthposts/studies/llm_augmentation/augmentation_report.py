@@ -1,14 +1,14 @@
 """What the augmenters wrote, and what it did for the encoder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from healthposts.report.drawing import GREY, NO_BARS, PALETTE, Figure, canvas, finish
-from healthposts.report.markup import NOTHING_RAN, Html, note, table
+from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
 from healthposts.studies.llm_augmentation.grid import ORIGINALS, REPETITION, Grid
-from healthposts.studies.llm_augmentation.labelling_report import plus_minus
+from healthposts.studies.llm_augmentation.labelling_report import Row, Rows, by_corpus, plus_minus
 from healthposts.studies.llm_augmentation.paraphrase_task import SLOTS
 from healthposts.studies.llm_augmentation.paraphrases import QUALITIES, ParaphraseSet
 
@@ -18,25 +18,27 @@ DODGE = 0.12
 
 
 def qualities(sets: Sequence[ParaphraseSet]) -> Html:
-    return table(
-        [
-            {"Corpus": row["corpus"], "Augmenter": row["augmenter"]}
-            | {kind.capitalize(): f"{row[kind]:,} ({row[kind] / (SLOTS * row['sources']):.0%})" for kind in QUALITIES}
-            for row in map(ParaphraseSet.row, sets)
-        ]
-    )
+    def cells(row: Row) -> Row:
+        asked = SLOTS * row["sources"]
+        shares = {kind.capitalize(): f"{row[kind] / asked:.0%}" for kind in QUALITIES}
+        return {"Augmenter": f"{row['augmenter']}, {asked:,} paraphrases", **shares}
+
+    return by_corpus([each.row() for each in sets], cells)
 
 
 def grid_table(grids: Sequence[Grid]) -> Html:
     """F1 at every point, with a column for each number of posts added."""
-    lines = []
+    parts = []
     for grid in grids:
         rows = grid.rows()
-        for share in grid.shares:
-            for arm in (REPETITION, *grid.augmenters):
-                scores = {f"+{row['added']}": plus_minus(row) for row in _line(rows, share, arm)}
-                lines.append({"Corpus": grid.floor.corpus, "Sources": f"{share:.0%}", "Added": _added(arm), **scores})
-    return table(lines)
+        lines = [
+            {"Sources": f"{share:.0%}", "Added": _added(arm)}
+            | {f"+{row['added']}": plus_minus(row) for row in _line(rows, share, arm)}
+            for share in grid.shares
+            for arm in (REPETITION, *grid.augmenters)
+        ]
+        parts += [sentence(f"On {grid.floor.corpus}:"), table(lines)]
+    return stack(parts)
 
 
 def grid_figure(grids: Sequence[Grid]) -> Figure | Html:
@@ -70,7 +72,7 @@ def _added(arm: str) -> str:
     return "plain copies" if arm == REPETITION else f"paraphrases by {arm}"
 
 
-def _line(rows: Sequence[Mapping[str, Any]], share: float, arm: str) -> list[Mapping[str, Any]]:
+def _line(rows: Rows, share: float, arm: str) -> Rows:
     """An arm's points at one share. Every arm starts from the sources alone."""
     return [row for row in rows if row["share"] == share and row["arm"] in (ORIGINALS, arm)]
 

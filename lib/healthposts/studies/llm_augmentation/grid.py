@@ -55,7 +55,7 @@ class Grid:
         own = (point for point in self.runs if (point.arm, point.share) == (arm, share))
         return self.runs[max(own, key=lambda point: len(point.slots))]
 
-    def corner(self) -> list[Run]:
+    def fullest_runs(self) -> list[Run]:
         """The runs with all the sources and the most posts added, under the names that their scores have."""
         arms = {arm: arm for arm in (ORIGINALS, REPETITION)} | {f"augmentation@{arm}": arm for arm in self.augmenters}
         runs = [replace(self.fullest(arm, self.shares[-1]), name=name) for name, arm in arms.items()]
@@ -114,7 +114,7 @@ def augment(fold: Fold, paraphrases: ParaphraseTexts, slots: Sequence[int]) -> F
 
 
 def at_point(point: Point, split: Split, by_augmenter: Mapping[str, ParaphraseTexts], seed: int) -> Split:
-    """What one point trains on. The share is drawn first, so a source that is dropped leaves no paraphrase behind."""
+    """What one point trains on. The share is drawn first, so a dropped source leaves no paraphrase."""
     paraphrases = by_augmenter.get(point.arm, {})  # The controls have none, and so get copies.
     folds = [augment(with_share(fold, point.share, seed), paraphrases, point.slots) for fold in split.folds]
     return replace(split, folds=folds)

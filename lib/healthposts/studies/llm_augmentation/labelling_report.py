@@ -1,6 +1,6 @@
 """Tables of study 5: the LLM as classifier, as annotator and as filter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from healthposts.experiment import Run, Study
@@ -17,9 +17,18 @@ from healthposts.studies.llm_augmentation.filtering import Filtered
 from healthposts.studies.llm_augmentation.params import LlmAugmentation
 from healthposts.studies.llm_augmentation.questions import question_for
 
-Rows = Sequence[Mapping[str, Any]]
+Row = Mapping[str, Any]
+Rows = Sequence[Row]
 
 ROLES = {"consistency": "consistency", "annotations": "annotator", "filters": "filter", "generated_posts": "augmenter"}
+
+
+def by_corpus(rows: Rows, cells: Callable[[Row], Row]) -> Html:
+    """A table for each corpus, which keeps them narrow enough for a phone."""
+    return stack(
+        sentence(f"On {corpus}:") + table([cells(row) for row in rows if row["corpus"] == corpus])
+        for corpus in dict.fromkeys(row["corpus"] for row in rows)
+    )
 
 
 def questions(study: Study[LlmAugmentation]) -> Html:
@@ -34,36 +43,29 @@ def prompt_of(study: Study[LlmAugmentation], arm: str, post: Post) -> Html:
 
 
 def over_folds(study: Study[LlmAugmentation], rows: Rows) -> Html:
-    lines = [
-        {"Corpus": row["corpus"], "Method": study.title(row["method"]), "Folds": row["folds"]}
-        | {rate.capitalize(): plus_minus(row[rate]) for rate in RATES}
-        for row in rows
-        if row["folds"] > 1
-    ]
-    return table(lines) if lines else sentence("Only one fold ran here. Set folds to 5 to see the spread.")
+    def cells(row: Row) -> Row:
+        rates = {rate.capitalize(): plus_minus(row[rate]) for rate in RATES}
+        return {"Method": study.title(row["method"]), "Folds": row["folds"], **rates}
+
+    several = [row for row in rows if row["folds"] > 1]
+    return by_corpus(several, cells) if several else sentence("Only one fold ran here. Set folds to 5 to see a spread.")
 
 
 def off_format(rows: Rows) -> Html:
-    return table(
-        [
-            _names(row, LLM="llm", Posts="posts")
-            | {"Off format": f"{row['off_format']:.1%}"}
-            | {"F1, those as wrong": row["f1_as_wrong"], "F1, those as 0": row["f1_as_0"]}
-            for row in rows
-        ]
-    )
+    def cells(row: Row) -> Row:
+        scores = {"F1, those as wrong": row["f1_as_wrong"], "F1, those as 0": row["f1_as_0"]}
+        return {"LLM": row["llm"], "Off format": f"{row['off_format']:.1%} of {row['posts']:,}", **scores}
+
+    return by_corpus(rows, cells)
 
 
 def consistency(rows: Rows) -> Html:
-    return table(
-        [
-            _names(row, LLM="llm")
-            | {"Temperature": f"{row['temperature']:g}"}
-            | {"Same digit three times": f"{row['consistent']:,} of {row['posts']:,} posts"}
-            | {"Replies off format": f"{row['off_format']:.1%}"}
-            for row in rows
-        ]
-    )
+    def cells(row: Row) -> Row:
+        same = {"Same digit three times": f"{row['consistent']:,} of {row['posts']:,} posts"}
+        llm = f"{row['llm']}, at temperature {row['temperature']:g}"
+        return {"LLM": llm, **same, "Off format": f"{row['off_format']:.1%}"}
+
+    return by_corpus(rows, cells)
 
 
 def annotated_posts(study: Study[LlmAugmentation], found: Sequence[Annotation]) -> Html:
@@ -82,19 +84,18 @@ def annotated_posts(study: Study[LlmAugmentation], found: Sequence[Annotation]) 
 
 def annotations(found: Sequence[Annotation]) -> Html:
     """How the LLM's labels compare with the corpus's."""
-    rows = [
-        _names(row, LLM="llm", Posts="posts")
-        | {"Gold Yes": f"{row['gold_yes']:.0%}", "LLM's Yes": f"{row['llm_yes']:.0%}"}
-        | {rate.capitalize(): row[rate] for rate in RATES}
-        | {"Unusable": row["unusable"] or None}
-        for row in map(Annotation.row, found)
-    ]
+
+    def cells(row: Row) -> Row:
+        shares = {"Gold Yes": f"{row['gold_yes']:.0%}", "LLM's Yes": f"{row['llm_yes']:.0%}"}
+        rates = {rate.capitalize(): row[rate] for rate in RATES}
+        return {"LLM": row["llm"], "Posts": row["posts"], **shares, **rates, "Unusable": row["unusable"] or None}
+
     stuck = [
         sentence(f"On {each.corpus}, {each.llm} gave a whole fold one label, so nothing can be trained on its labels.")
         for each in found
         if not each.is_trainable
     ]
-    return stack([table(rows), *stuck])
+    return stack([by_corpus([each.row() for each in found], cells), *stuck])
 
 
 def f1_lost(study: Study[LlmAugmentation], rivals: Sequence[tuple[Run, Run]]) -> Html:
@@ -114,37 +115,30 @@ def f1_lost(study: Study[LlmAugmentation], rivals: Sequence[tuple[Run, Run]]) ->
 
 def filters(filtered: Sequence[Filtered]) -> Html:
     """The labelling that each filter saves, and the test posts labelled Yes that it keeps."""
-    rows = [
-        _names(row, LLM="llm")
-        | {"Labels needed": f"{row['labels_with']:,} of {row['labels_without']:,}"}
-        | {"Saved": f"{row['labels_saved']:.0%}", "Test posts passed": f"{row['test_passed']:.0%}"}
-        | {"Recall (95% interval)": f"{row['recall']:.3f} ({interval_text(*row['recall_interval'])})"}
-        for row in map(Filtered.row, filtered)
-    ]
+
+    def cells(row: Row) -> Row:
+        labels = f"{row['labels_with']:,} of {row['labels_without']:,} ({row['labels_saved']:.0%} saved)"
+        recall = {"Recall (95% interval)": f"{row['recall']:.3f} ({interval_text(*row['recall_interval'])})"}
+        return {"LLM": row["llm"], "Labels needed": labels, "Test posts passed": f"{row['test_passed']:.0%}", **recall}
+
     stuck = [
         sentence(f"On {each.corpus}, what {each.llm} passes lacks one of the labels, so nothing is trained behind it.")
         for each in filtered
         if not each.is_trainable
     ]
-    return stack([table(rows), *stuck])
+    return stack([by_corpus([each.row() for each in filtered], cells), *stuck])
 
 
 def spending(study: Study[LlmAugmentation]) -> Html:
     """Requests and tokens in the roles that are not classifiers."""
-    return table(
-        [
-            {"Role": role, "LLM": row.get("llm") or row["augmenter"]}
-            | _names(row, Requests="requests")
-            | {"Tokens in": row["prompt_tokens"], "Tokens out": row["completion_tokens"] or None}
-            for finding, role in ROLES.items()
-            for row in study.findings.get(finding, ())
-        ]
-    )
+
+    def cells(row: Row) -> Row:
+        tokens = {"Tokens in": row["prompt_tokens"], "Tokens out": row["completion_tokens"] or None}
+        return {"Role": row["role"], "LLM": row.get("llm") or row["augmenter"], "Requests": row["requests"], **tokens}
+
+    rows = [row | {"role": role} for finding, role in ROLES.items() for row in study.findings.get(finding, ())]
+    return by_corpus(rows, cells)
 
 
-def plus_minus(summary: Mapping[str, Any]) -> str:
+def plus_minus(summary: Row) -> str:
     return f"{summary['mean']:.3f}" + ("" if summary["sd"] is None else f" ± {summary['sd']:.3f}")
-
-
-def _names(row: Mapping[str, Any], **columns: str) -> dict[str, Any]:
-    return {"Corpus": row["corpus"]} | {heading: row[key] for heading, key in columns.items()}

@@ -63,11 +63,11 @@ class ParaphraseSet:
         return {**names, **{quality: counts[quality] for quality in QUALITIES}, **self.usage, "model": self.model}
 
 
-def paraphrase(llm: Llm, task: ParaphraseTask, sources: Sequence[Post], post_tokens: int) -> list[list[str | None]]:
-    """Five paraphrases of each source, with None for each that is missing or cut short."""
+def paraphrase(llm: Llm, task: ParaphraseTask, sources: Sequence[Post], tokens: int) -> list[list[str | None]]:
+    """Five paraphrases of each source, of up to `tokens` each. One that is missing or cut short is None."""
     prompts = [task.messages(source) for source in sources]
     # One request for a list of five, or five requests for one paraphrase each.
-    reply_tokens = post_tokens * SLOTS // task.requests
+    reply_tokens = tokens * SLOTS // task.requests
     rounds = [llm.generate(prompts, reply_tokens, task.stop, repeat) for repeat in range(task.requests)]
     return [task.read(replies) for replies in zip(*rounds, strict=True)]
 

@@ -24,14 +24,13 @@ def margin(post: Post, vectorizer: Any, linear: Boundary) -> Html:
     weights = linear.support.toarray()[0, features.indices]
     products = features.data * weights
     order = np.argsort(-abs(products))
-    top, rest = order[:PHRASES_SHOWN], order[PHRASES_SHOWN:]
     rows = [
         {"Phrase": phrases[features.indices[at]], "TF-IDF": features.data[at], "Weight": weights[at]}
         | {"Product": products[at]}
-        for at in top
+        for at in order[:PHRASES_SHOWN]
     ]
     total = linear.margins(features)[0, 1]
-    sums = {f"({len(rest)} more phrases)": products[rest].sum(), "(intercept)": linear.intercepts[0]}
+    sums = {"(the other phrases)": products[order[PHRASES_SHOWN:]].sum(), "(intercept)": linear.intercepts[0]}
     rows += [{"Phrase": name, "Product": value} for name, value in sums.items()]
     verdict = f"The sum is {total:+.3f}, so the SVM says {YES if total > 0 else NO}. The label is {post.label}."
     return stack([sentence(f"“{post.text}”"), table(rows), sentence(verdict)])
@@ -54,14 +53,13 @@ def two_sources(study: Study[LlmAugmentation], sets: Sequence[ParaphraseSet]) ->
 
 
 def paraphrases(fold: Fold, written: ParaphraseSet) -> Html:
-    parts = []
+    parts = [sentence(f"{written.augmenter} wrote these from posts of {written.corpus}.")]
     for source in fold.train:
         rows = [
-            {f"Paraphrase by {written.augmenter}": highlight(each.text or "", ())}
-            | {"Cosine": each.cosine, "Quality": each.quality}
+            {"Paraphrase": highlight(each.text or "", ())} | {"Cosine": each.cosine, "Quality": each.quality}
             for each in written.by_source[source]
         ]
-        parts += [sentence(f"A source in {written.corpus}, labelled {source.label}: “{source.text}”"), table(rows)]
+        parts += [sentence(f"A source labelled {source.label}: “{source.text}”"), table(rows)]
     return stack(parts)
 
 
