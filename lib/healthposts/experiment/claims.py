@@ -11,6 +11,7 @@ from healthposts.scores import Match, Score, interval_text, paired_test
 
 Verdict = Literal["supported", "contradicted", "inconclusive", "not tested"]
 SIGNIFICANCE = 0.05
+NO_RUNS = "The methods in question did not run on the kind of text in question."
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,13 @@ class Criterion:
 
 def check_claim(claim: str, runs: Sequence[Run], stronger: str, weaker: str, by: Criterion) -> list[Claim]:
     """A verdict for each corpus, and each pair of models, on which both methods ran."""
+    if not runs:
+        return [Claim(claim, "not tested", NO_RUNS)]
     verdicts = []
     for corpus in dict.fromkeys(run.corpus for run in runs):
         here = [run for run in runs if run.corpus == corpus and run.posts]
         verdicts += [Claim(claim, *judge(*pair, here, by)) for pair in _pairs(here, stronger, weaker)]
-    both = " and ".join(title_of(name, runs[0].titles if runs else {}) for name in (stronger, weaker))
+    both = " and ".join(title_of(name, runs[0].titles) for name in (stronger, weaker))
     return verdicts or [Claim(claim, "not tested", f"No suitable corpus has results for both {both}.")]
 
 

@@ -71,7 +71,8 @@ def best_as_fitted(runs: Sequence[Run]) -> Choice | None:
     rivals = [run for run in trained if (run.dataset.task, run.fits[0].dev_posts) == (trained[0].dataset.task, most)]
     if not rivals:
         return None
-    reason = f"for the best development F1 among {', '.join(run.name for run in rivals)}" if len(rivals) > 1 else None
+    titles = ", ".join(run.title for run in rivals)
+    reason = f"for the best development F1 among {titles}" if len(rivals) > 1 else None
     return Choice(max(rivals, key=lambda run: run.fits[0].details["dev_f1"]), reason)
 
 

@@ -76,7 +76,7 @@ def method_title(result: Record, name: str) -> str:
 
 
 def metric_name(metric: str) -> str:
-    return metric.replace("_", " ").replace("f1", "F1").replace("cocos", "CoCoS")
+    return metric.replace("_", " ").replace("f1", "F1")
 
 
 def score_text(row: Record) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import product
 
-from healthposts.experiment.claims import Claim, Criterion, describe, verdict_of, why_untestable
+from healthposts.experiment.claims import NO_RUNS, Claim, Criterion, describe, verdict_of, why_untestable
 from healthposts.experiment.runs import Run
 from healthposts.scores import interval_text
 
@@ -16,7 +16,7 @@ def check_harder(claim: str, harder: Sequence[Run], easier: Sequence[Run], metho
         for hard, easy in product(harder, easier)
         if hard.name == easy.name and hard.family == method and hard.posts and easy.posts
     ]
-    return verdicts or [Claim(claim, "not tested", "The method did not run on both kinds of text.")]
+    return verdicts or [Claim(claim, "not tested", NO_RUNS)]
 
 
 def _judge(claim: str, hard: Run, easy: Run, others: Sequence[Run], by: Criterion) -> Claim:

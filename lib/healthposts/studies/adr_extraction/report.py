@@ -20,6 +20,7 @@ from healthposts.scores import Match, interval_text
 
 Rows = Sequence[Mapping[str, Any]]
 SHOWN_CANDIDATES = 8
+OUTCOMES = dict.fromkeys(MATCHES, "located") | {SIMILAR: "matched"}
 
 
 def by_rule(frame: pd.DataFrame) -> Html:
@@ -29,9 +30,12 @@ def by_rule(frame: pd.DataFrame) -> Html:
 
 def headline(study: Study[Any], runs: Sequence[Run], *rules: Match) -> Figure:
     """F1 on positives: a row of panels for each corpus, and a column for each rule."""
-    colours = {run.name: GREY if run.method.trivial or run.family == "decoy" else PALETTE[0] for run in runs}
-    colours |= {run.name: PALETTE[1] for run in runs if run.family in study.design.paper_methods}
-    scores = study.score(runs, *rules)
+    papers = [run for run in runs if run.family in study.design.paper_methods]
+    baselines = [run for run in runs if run.method.trivial or run.family == "decoy"]
+    rivals = [run for run in runs if not any(run is other for other in (*papers, *baselines))]
+    groups = ((papers, PALETTE[3]), (rivals, PALETTE[0]), (baselines, GREY))
+    colours = {run.name: colour for group, colour in groups for run in group}
+    scores = study.score([*papers, *rivals, *baselines], *rules)
     corpora = [own for _, own in scores[scores["metric"].str.endswith("f1")].groupby("corpus", sort=False)]
     heights, spoken = [0.7 + 0.26 * own["method"].nunique() for own in corpora], []
     with canvas(0.5 + sum(heights)) as figure:
@@ -72,7 +76,7 @@ def grounded(post: Post, predictions: Sequence[Prediction]) -> Html:
             {
                 "Phrase": each.reply,
                 "Found as": ", ".join(span.text_in(post.text) for span in each.spans),
-                "Match": each.spans[0].extra["match"] if each.spans else "ungrounded",
+                "Outcome": OUTCOMES[each.spans[0].extra["match"]] if each.spans else "ungrounded",
             }
             for each in predictions
         ]
