@@ -1,8 +1,8 @@
-# Models trained on cadec, for a laptop. Name your own export as the file.
+# The built-in model on real reviews, scored against gold. Name your own export as the file.
 profile: cpu
-file: sample_adr
-# Without cadec, the model-written sample teaches more about patients' posts than ade's case reports do.
-corpora: [cadec, sample_adr]
+file: cadec
+gold: [cadec, twimed]
+# For a detector and a tagger, if `corpora` names something to train them on.
 epochs: 3
 min_steps: 100
 learning_rate: 1.0e-4

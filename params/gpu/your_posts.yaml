@@ -1,7 +1,8 @@
-# Larger models trained on real posts, for one 24 GB card. Name your own export as the file.
+# As cpu, with larger models to train. Name your own export as the file.
 profile: gpu
-file: sample_adr
-corpora: [cadec, ade]
+file: cadec
+gold: [cadec, twimed]
+# For a detector and a tagger, if `corpora` names something to train them on.
 encoders: [FacebookAI/roberta-large]
 epochs: 5
 min_steps: 300

@@ -1,7 +1,8 @@
-# No paper has this notebook. Its models are trained as the first study's encoder is.
+# No paper has this notebook. Name your own export as the file.
 profile: paper
-file: sample_adr
-corpora: [cadec, ade]
+file: cadec
+gold: [cadec, twimed]
+# For a detector and a tagger, if `corpora` names something to train them on.
 encoders: [google-bert/bert-base-uncased]
 epochs: 10
 learning_rate: 3.0e-5

@@ -5,13 +5,14 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import asdict
 from datetime import date
 from typing import Any, NamedTuple
 
 from healthposts.data.span_cells import span_record
 from healthposts.errors import InputError
-from healthposts.labelling.chain import Labelled, label_posts
-from healthposts.methods import Method, Probe
+from healthposts.labelling.chain import Labelled, finds_reactions, finds_spans, label_posts
+from healthposts.methods import Method, Probe, ReactionFinder
 from healthposts.methods.prompted import Prompted
 from healthposts.posts import Post
 from healthposts.storage import cache_folder, make_private
@@ -21,7 +22,7 @@ WORK_FORMAT = 1
 
 
 class Answer(NamedTuple):
-    """A row's new cells, in the order of their columns."""
+    """A row's new cells. Its `reactions` are stored as the model found them, and coded when they are written."""
 
     label: str | None = None
     score: float | None = None
@@ -29,6 +30,8 @@ class Answer(NamedTuple):
     spans: list[dict[str, Any]] | None = None
     tidied_text: str | None = None
     error: str | None = None
+    reactions: list[dict[str, Any]] | None = None
+    reaction_terms: str | None = None
 
 
 class Answers(NamedTuple):
@@ -45,25 +48,31 @@ def batch_size(models: Sequence[Method]) -> int:
     return 1_000 if any(model.pretrained for model in models) else 2_000
 
 
-def encode_batch(posts: Sequence[Post | None]) -> str:
-    """All that a model may see of the posts. Ids, authors and other columns stay behind."""
-    return json.dumps([post and (post.text, post.date and post.date.isoformat()) for post in posts])
+def encode_batch(posts: Sequence[Post | None], models: Sequence[Method]) -> str:
+    """All that these models may see of the posts. Ids, authors and other columns stay behind."""
+    seen = 3 if any(isinstance(model, ReactionFinder) for model in models) else 2
+    return json.dumps([post and (post.text, post.date and post.date.isoformat(), post.drug)[:seen] for post in posts])
 
 
 def label_batch(batch: str, models: Sequence[Method]) -> str:
     """From an encoded batch to its Answers as JSON."""
     rows = json.loads(batch)
-    posts = [Post(str(n), row[0], date=row[1] and date.fromisoformat(row[1])) for n, row in enumerate(rows) if row]
+    posts = [_decoded(str(number), *row) for number, row in enumerate(rows) if row]
     before = [Counter(model.usage()) for model in models]
-    tagged = any(model.finds_spans for model in models)
-    answers = (_answer(*pair, tagged) for pair in zip(posts, label_posts(posts, models), strict=True))
+    answers = (_answer(*pair, models) for pair in zip(posts, label_posts(posts, models), strict=True))
     usage = [dict(Counter(model.usage()) - spent) for model, spent in zip(models, before, strict=True)]
     return json.dumps(Answers([row and next(answers) for row in rows], usage))
 
 
-def _answer(post: Post, said: Labelled, tagged: bool) -> Answer:
+def _decoded(name: str, text: str, day: str | None, drug: str | None = None) -> Post:
+    return Post(name, text, date=date.fromisoformat(day) if day else None, drug=drug)
+
+
+def _answer(post: Post, said: Labelled, models: Sequence[Method]) -> Answer:
+    tagged = finds_spans(models)
     spans = [span_record(span) | {"text": span.text_in(post.text)} for span in said.spans] if tagged else None
-    return Answer(said.label, said.score, said.sentence, spans, post.text if tagged else None, said.error)
+    reactions = list(map(asdict, said.reactions)) if finds_reactions(models) else None
+    return Answer(said.label, said.score, said.sentence, spans, post.text if tagged else None, said.error, reactions)
 
 
 class Work:
@@ -89,8 +98,8 @@ class Work:
 
 
 @contextmanager
-def stored_work(key: str) -> Iterator[Work]:
-    """The work of one command, which no other process can open meanwhile. It is deleted once the block succeeds."""
+def stored_work(key: str, keep: bool = False) -> Iterator[Work]:
+    """The work of one command, which no other process can open meanwhile. Unless kept, success deletes it."""
     path = make_private(cache_folder() / "labelling" / f"format{WORK_FORMAT}-{key}.sqlite")
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
@@ -104,4 +113,5 @@ def stored_work(key: str) -> Iterator[Work]:
         if getattr(error, "sqlite_errorname", None) == "SQLITE_BUSY":
             raise InputError("Another process is labelling this file with these models. Wait for it.") from error
         raise InputError(f"The work in {path} cannot be used ({error}). Delete it to start afresh.") from error
-    path.unlink()
+    if not keep:
+        path.unlink()

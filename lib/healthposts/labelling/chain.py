@@ -1,6 +1,6 @@
 """Posts through one model after another, each reading them as it was trained to."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -9,8 +9,8 @@ from healthposts.data.sentences import sentence_offsets
 from healthposts.data.stretches import stretches
 from healthposts.errors import InputError
 from healthposts.labelling.batching import batched
-from healthposts.methods import Method
-from healthposts.posts import NO, YES, Post, Prediction, Span
+from healthposts.methods import Method, ReactionFinder
+from healthposts.posts import NO, YES, Post, Prediction, Reaction, Span
 from healthposts.prompting.classification import BACKGROUND_LABELS
 from healthposts.scores import is_yes_no
 
@@ -23,6 +23,7 @@ class Labelled:
 
     `label` and `score` are those of the last classifier that saw it, and `sentence` is the one that they came from, if
     that classifier reads by sentence. `spans` are those of every tagger that saw it, as offsets into the whole post.
+    `reactions` are those that the built-in model found to have happened, each with its drug as the post writes it.
     """
 
     id: str
@@ -31,6 +32,7 @@ class Labelled:
     spans: tuple[Span, ...] = ()
     sentence: str | None = None
     error: str | None = None
+    reactions: tuple[Reaction, ...] = ()
 
 
 def label_posts(posts: Sequence[Post], models: Sequence[Method]) -> list[Labelled]:
@@ -39,12 +41,29 @@ def label_posts(posts: Sequence[Post], models: Sequence[Method]) -> list[Labelle
     results = [Labelled(post.id) for post in posts]
     remaining = list(range(len(posts)))
     for model in models:
-        add = _with_spans if model.finds_spans else partial(_with_label, quoting=reads_sentences(model))
+        add: Callable[[Labelled, Sequence[Reading]], Labelled] = partial(_with_label, quoting=reads_sentences(model))
+        if model is models[-1] and finds_reactions(models):
+            add = _with_reactions
+        elif not gives_labels(model):
+            add = _with_spans
         for at, readings in zip(remaining, _read([posts[at] for at in remaining], model), strict=True):
             results[at] = add(results[at], readings)
         stops = {NO} if _is_detector(model) else set()
         remaining = [at for at in remaining if results[at].label not in stops and not results[at].error]
     return results
+
+
+def gives_labels(model: Method) -> bool:
+    return not model.finds_spans or isinstance(model, ReactionFinder)
+
+
+def finds_reactions(models: Sequence[Method]) -> bool:
+    """The built-in model gives spans and reactions only at the end of a chain. Before other models it is a detector."""
+    return isinstance(models[-1], ReactionFinder)
+
+
+def finds_spans(models: Sequence[Method]) -> bool:
+    return finds_reactions(models) or not all(map(gives_labels, models))
 
 
 def reads_sentences(model: Method) -> bool:
@@ -54,7 +73,7 @@ def reads_sentences(model: Method) -> bool:
 def check_chain(models: Sequence[Method]) -> None:
     if not models:
         raise InputError("Give at least one model.")
-    classifiers = [model for model in models if not model.finds_spans]
+    classifiers = list(filter(gives_labels, models))
     if not all(map(_is_detector, classifiers[:-1])):
         raise InputError(
             "Only a Yes/No classifier can come before another classifier, whose label would replace its own. "
@@ -63,7 +82,7 @@ def check_chain(models: Sequence[Method]) -> None:
 
 
 def _is_detector(model: Method) -> bool:
-    return not model.finds_spans and is_yes_no(model.details.get("labels") or [model.details.get("label")])
+    return gives_labels(model) and is_yes_no(model.details.get("labels") or [model.details.get("label")])
 
 
 # Where a stretch of a post starts, its text, and what the model says about it.
@@ -73,7 +92,7 @@ Reading = tuple[int, str, Prediction]
 def _read(posts: Sequence[Post], model: Method) -> Iterator[list[Reading]]:
     offsets = [_offsets(post.text, model) for post in posts]
     parts = (
-        post if end - start == len(post.text) else Post(post.id, post.text[start:end], date=post.date)
+        post if end - start == len(post.text) else Post(post.id, post.text[start:end], date=post.date, drug=post.drug)
         for post, own in zip(posts, offsets, strict=True)
         for start, end in own
     )
@@ -110,3 +129,12 @@ def _with_spans(result: Labelled, readings: Sequence[Reading]) -> Labelled:
     found = [span.shifted(start) for start, _, said in readings for span in said.spans]
     spans = sorted(dict.fromkeys([*result.spans, *found]), key=lambda span: span.fragments)
     return replace(result, spans=tuple(spans), error=next((said.error for *_, said in readings if said.error), None))
+
+
+def _with_reactions(result: Labelled, readings: Sequence[Reading]) -> Labelled:
+    reactions = tuple(
+        replace(reaction, start=reaction.start + start, end=reaction.end + start)
+        for start, _, said in readings
+        for reaction in said.reactions
+    )
+    return replace(_with_spans(_with_label(result, readings, quoting=False), readings), reactions=reactions)

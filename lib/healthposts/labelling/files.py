@@ -9,13 +9,15 @@ from typing import Any, Literal, Unpack
 
 from tqdm import tqdm
 
+from healthposts.coding import Terminology
 from healthposts.data.columns import name_key
 from healthposts.data.source import ReadOptions, Row
 from healthposts.errors import InputError, InputWarning
 from healthposts.experiment.ray_cluster import check_engine
 from healthposts.labelling.batches import Answer, Work, batch_size, encode_batch, label_batch, stored_work
 from healthposts.labelling.batching import batched
-from healthposts.labelling.chain import reads_sentences
+from healthposts.labelling.chain import finds_reactions, finds_spans, gives_labels, reads_sentences
+from healthposts.labelling.coded import with_terms
 from healthposts.labelling.destination import Destination
 from healthposts.labelling.export import Export
 from healthposts.labelling.models import Chain, ModelName, open_chain
@@ -32,9 +34,11 @@ PREFIX = "predicted_"
 
 def label_file(
     path: str | PathLike[str],
-    model: ModelName | Sequence[ModelName],
-    out: str | PathLike[str],
+    model: ModelName | Sequence[ModelName] | None = None,
+    out: str | PathLike[str] | None = None,
     *,
+    vocabulary: str | PathLike[str] | None = None,
+    synonyms: str | Path | None = None,
     task: str | Path | Sequence[str | Path] = (),
     topic: str | None = None,
     llm: LlmName | Sequence[LlmName] = (),
@@ -48,23 +52,27 @@ def label_file(
     """Write every row of `path` to `out`, with what the models say about it. This is `healthposts label`.
 
     `model` is a saved model's folder or an LLM, or a list to chain them. Each LLM takes the next `task`.
+    With none, the built-in model finds the reactions, and they are coded with `vocabulary` and `synonyms`.
     `llm` names the server, or servers, that saved prompted models are to ask.
     `options` are those of `read_posts`. A call that was stopped carries on from its last batch when it is repeated.
     """
     check_engine(engine, ray_address)
+    if out is None:
+        raise InputError("Name the file to write, as in label_file('export.csv', out='labelled.xlsx').")
     if limit is not None and limit < 1:
         raise InputError("limit= must be at least 1.")
     export, out = Export(path, options, limit), Path(out).expanduser()
     table = table_for(out, export.source)
     destination = Destination(out, export.source.path, overwrite)
     with destination.locked():
-        chain = open_chain(_listed(model), _listed(task), topic, _listed(llm or ()))
+        chain = open_chain(_listed(() if model is None else model), _listed(task), topic, _listed(llm or ()))
         check_precision(chain.models, precision)
+        terminology = _terminology(chain.models, vocabulary, synonyms)
         key = fingerprint([export.source.path.resolve(), export.source.options, limit, chain.key, precision])[:32]
         for row in _progress("Reading", None, export.rows(table.nests)):
             table.note(row)
         columns = _new_columns(chain.models, [*table.columns, *export.annotated])
-        summary = Summary(out, columns, precision, notices=chain.notices)
+        summary = Summary(out, columns, precision, notices=chain.notices + ([terminology.credit] if terminology else []))
         with stored_work(key) as work:
             with _progress("Labelling", table.rows) as bar:
                 batches = _Batches(export, chain, work, bar)
@@ -72,7 +80,7 @@ def label_file(
                     work.store(digest, answers)
                     bar.update(batches.sizes[digest])
             summary.resumed, summary.read = batches.resumed, export.account
-            in_order = _answers(batches.digests, work, chain.models, summary)
+            in_order = _answers(batches.digests, work, chain.models, terminology, summary)
             rows = _joined(export, table.nests, in_order, summary.columns)
             with destination.drafting() as draft:
                 table.write(draft, iter(_progress("Writing", table.rows, rows)), summary.columns)
@@ -93,7 +101,7 @@ class _Batches:
         models, any_text = self._chain.models, False
         posts = self._export.posts(with_dates=any(model.reads_dates for model in models))
         for some in batched(posts, lambda post: len(post.text) if post else 0, batch_size(models)):
-            batch, any_text = encode_batch(some), any_text or any(some)
+            batch, any_text = encode_batch(some, models), any_text or any(some)
             digest = hashlib.sha256(batch.encode()).hexdigest()
             self.digests.append(digest)
             is_repeat = digest in self.sizes
@@ -130,9 +138,22 @@ def _label(
     return ((digest, label_batch(batch, models)) for digest, batch in batches)
 
 
-def _answers(digests: Iterable[str], work: Work, models: Sequence[Method], summary: Summary) -> Iterator[Answer]:
+def _terminology(
+    models: Sequence[Method], vocabulary: str | PathLike[str] | None, synonyms: str | Path | None
+) -> Terminology | None:
+    if finds_reactions(models):
+        return Terminology(vocabulary, synonyms)
+    if vocabulary is not None or synonyms is not None:
+        raise InputError("vocabulary= and synonyms= are for the built-in model, or one that was fine-tuned from it.")
+    return None
+
+
+def _answers(
+    digests: Iterable[str], work: Work, models: Sequence[Method], terminology: Terminology | None, summary: Summary
+) -> Iterator[Answer]:
     llms = [model.llm if isinstance(model, Prompted) else None for model in models]
-    for answers in filter(None, map(work.find, digests)):
+    for found in filter(None, map(work.find, digests)):
+        answers = found._replace(rows=with_terms(found.rows, terminology)) if terminology else found
         summary.count(answers, llms)
         yield from (row or NO_TEXT for row in answers.rows)
 
@@ -150,13 +171,15 @@ def _joined(export: Export, nested: bool, answers: Iterator[Answer], columns: Ma
 
 def _new_columns(models: Sequence[Method], existing: Iterable[str]) -> dict[str, str]:
     """The output's name for each field of Answer that these models fill. It is never one that the input has."""
-    classifiers = [model for model in models if not model.finds_spans]
+    classifiers = list(filter(gives_labels, models))
     groups = [
         (["label"], bool(classifiers)),
         (["score"], bool(classifiers)),
         (["sentence"], any(map(reads_sentences, classifiers))),
+        (["reaction_terms"], finds_reactions(models)),
+        (["reactions"], finds_reactions(models)),
         # These are renamed together, or the input's own spans would be read back against our text.
-        (["spans", "tidied_text"], len(classifiers) < len(models)),
+        (["spans", "tidied_text"], finds_spans(models)),
         (["error"], True),
     ]
     taken = set(map(name_key, existing))

@@ -10,7 +10,7 @@ from healthposts.errors import InputError
 from healthposts.labelling.chain import check_chain
 from healthposts.labelling.sample_calibration import zero_shot_classifier
 from healthposts.llm import open_llm
-from healthposts.methods import Method, PromptedClassifier, PromptedTagger
+from healthposts.methods import Method, PromptedClassifier, PromptedTagger, builtin_model
 from healthposts.methods.integrity import saved_fingerprint
 from healthposts.methods.loading import LlmName, open_saved
 from healthposts.methods.notices import notices
@@ -21,6 +21,9 @@ from healthposts.storage import fingerprint
 
 ModelName = str | PathLike[str] | Mapping[str, Any]
 
+BUILT_IN_NOTICE = (
+    "The built-in model learnt from model-written posts, and reads English. Check a sample of its answers."
+)
 # One letter before a colon is a Windows drive.
 _PROVIDER = re.compile(r"\s*\w{2,}:")
 
@@ -36,7 +39,10 @@ class Chain(NamedTuple):
 def open_chain(
     names: Sequence[ModelName], tasks: Sequence[str | Path], topic: str | None, llms: Sequence[LlmName]
 ) -> Chain:
-    """Each LLM among the names takes the next of the tasks. `llms` are the servers that saved models may ask."""
+    """Each LLM among the names takes the next of the tasks. `llms` are the servers that saved models may ask.
+
+    With no names, the chain is the built-in model.
+    """
     _check_tasks(sum(map(_is_llm, names)), tasks, topic)
     remaining = iter(tasks)
     models: list[Method] = []
@@ -57,6 +63,8 @@ def open_chain(
         models.append(model)
     if llms and not uses_llms:
         raise InputError("llm= is for a saved model that prompts an LLM on a server, and none of these does.")
+    if not names:
+        return Chain([builtin := builtin_model()], fingerprint(builtin.identity()), [BUILT_IN_NOTICE])
     check_chain(models)
     identities = [model.identity() if isinstance(model, Prompted) else model.version for model in models]
     return Chain(models, fingerprint([contents, identities]), to_tell)

@@ -15,6 +15,7 @@ class Summary:
 
     `usage` has each LLM's requests and tokens, those of stored replies included. `resumed` rows were found finished.
     `notices` say how far to trust the models, and `read` which of the input's columns and rows were used.
+    `terms` counts the reactions by their term, or by None if they got none.
     """
 
     out: Path
@@ -30,6 +31,7 @@ class Summary:
     usage: dict[ModelSpec, Counter[str]] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     read: Account = field(default_factory=Account)
+    terms: Counter[str | None] = field(default_factory=Counter)
 
     @property
     def rows(self) -> int:
@@ -45,6 +47,7 @@ class Summary:
             else:
                 self.labelled += 1
                 self.spans += len(row.spans or ())
+                self.terms.update(reaction["term"] for reaction in row.reactions or ())
                 if row.label is not None:
                     self.labels[row.label] += 1
         for llm, spent in zip(llms, answers.usage, strict=True):
@@ -61,6 +64,10 @@ class Summary:
             lines.append("Labels: " + ", ".join(f"{label} {count:,}" for label, count in self.labels.most_common()))
         if "spans" in self.columns:
             lines.append(f"Spans: {self.spans:,}")
+        if "reactions" in self.columns:
+            commonest = ", ".join([f"{term} {count:,}" for term, count in self.terms.most_common(6) if term][:5])
+            coded = f"Reactions: {self.terms.total():,}, of which {self.terms.total() - self.terms[None]:,} have a term"
+            lines.append(f"{coded}. The commonest: {commonest}" if commonest else coded)
         for llm, spent in self.usage.items():
             sent, received = spent["prompt_tokens"], spent["completion_tokens"]
             cost = llm.cost(sent, received)

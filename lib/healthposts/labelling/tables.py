@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
+from healthposts.coding import CodedReaction
 from healthposts.data.formats import reader_for
 from healthposts.data.formats.delimited import guarded
 from healthposts.data.formats.parquet import parquet_rows
@@ -182,6 +183,8 @@ class Parquet(Table):
         offset = pa.int64()
         span = {"label": pa.string(), "start": offset, "end": offset, "text": pa.string()}
         own = {"score": pa.float64(), "spans": pa.list_(pa.struct(span | {"fragments": pa.list_(pa.list_(offset))}))}
+        reaction = {name: offset if name in ("start", "end") else pa.string() for name in CodedReaction._fields}
+        own["reactions"] = pa.list_(pa.struct(reaction))
         return types | {name: own.get(field, pa.string()) for field, name in added.items()}
 
 

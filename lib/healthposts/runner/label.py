@@ -16,18 +16,22 @@ from healthposts.runner.terminal import add_engine
 def add_label(commands: Any) -> None:
     label = commands.add_parser(
         "label",
-        help="label your own posts with saved models or LLMs",
+        help="label your own posts with the built-in model, saved models or LLMs",
         description="Write every row of INPUT to FILE, with its label or spans. A stopped run resumes when repeated.",
         epilog="Exit status: 0 done, 1 the run stopped or every post failed, 2 wrong usage or unusable input.",
     )
     label.add_argument("input", metavar="INPUT", help="a table, a JSON or text file, or a platform's export")
     label.add_argument(
         "--model",
-        required=True,
+        default=[],
         action="append",
         help="a saved model's folder, or an LLM such as ollama:llama3.1; "
-        "repeat it to pass the posts that one calls Yes on to the next",
+        "repeat it to pass the posts that one calls Yes on to the next (default: the built-in model)",
     )
+    label.add_argument(
+        "--vocabulary", metavar="FILE", help="MedDRA's folder, an OBO file or a table of terms (default: HPO)"
+    )
+    label.add_argument("--synonyms", metavar="FILE", help="a table of `term` and `preferred` names for drugs and reactions")
     label.add_argument(
         "--task",
         action="append",
@@ -81,7 +85,7 @@ def label_command(options: Namespace) -> int:
 def _options() -> list[str]:
     from healthposts.data import ReadOptions
 
-    own = ["task", "topic", "llm", "precision", "limit", "engine", "ray_address", "overwrite"]
+    own = ["vocabulary", "synonyms", "task", "topic", "llm", "precision", "limit", "engine", "ray_address", "overwrite"]
     return [*ReadOptions.__annotations__, *own]
 
 

@@ -36,10 +36,10 @@ def make_plan[P: Params](design: Design[P], params: P) -> Plan:
     try:
         plan = Plan(notices=design.check_inputs(params))
         datasets, splits = _corpora(design, params, plan)
-        work = _work(design, params, datasets, splits) if splits else Work()
+        work = _work(design, params, datasets, splits) if splits or not params.corpora else Work()
     except InputError as error:
         return Plan(problems=[str(error)])
-    if not splits and not plan.problems:
+    if params.corpora and not splits and not plan.problems:
         plan.problems.append("No corpus is left to run on.")
     plan.fits, plan.usage = work.fits, dict(work.usage)
     llms = [name for llm in plan.usage if llm.is_local for name in (llm.model_id, llm.adapter) if name]

@@ -1,167 +1,181 @@
-"""What the models found in the user's own posts."""
+"""The findings in words and tables, with the sentences behind each row."""
 
 import math
-import textwrap
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
 
-import seaborn as sns
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from markupsafe import Markup
 from pandas import DataFrame
 
-from healthposts.data import CATALOGUE
-from healthposts.data.splits import sample_posts
-from healthposts.experiment import Run, Study
+from healthposts import report
+from healthposts.coding import Coded
+from healthposts.experiment import Study
 from healthposts.experiment.datasets import dataset_name
-from healthposts.posts import YES, Post
-from healthposts.report.drawing import GREY, NO_BARS, PALETTE, Figure, canvas, draw_intervals, finish
+from healthposts.methods.builtin import Event
+from healthposts.posts import YES, Post, Span
 from healthposts.report.markup import Html, note, sentence, stack, table
-from healthposts.report.quotes import FEWEST_UNQUOTED, highlight
-from healthposts.studies.your_posts.signals import DRUG, REACTION, Signal, count_terms
-from healthposts.studies.your_posts.trends import Trend
+from healthposts.report.quotes import WITHHELD, highlight
+from healthposts.scores import interval_text
+from healthposts.scores.reporting import MAX_FDR, Disproportionality, Signal
+from healthposts.studies.your_posts.findings import Findings
+from healthposts.studies.your_posts.models import Readers
+from healthposts.studies.your_posts.params import YourPosts
 
-MOST_ROWS = 12
+# They bound the page, whatever the size of the file.
+MOST_DRUGS, OPEN_DRUGS, MOST_TERMS = 20, 2, 12
 
 
-def summary(file: str, posts: Sequence[Post], notes: Sequence[str], trained: Sequence[Run]) -> Html:
+def events(posts: Sequence[Post], found: Sequence[Sequence[Event]]) -> Html:
+    """Each post with its events marked by their status, and the drug that each adverse one is tied to."""
+    rows = []
+    for post, own in zip(posts, found, strict=True):
+        spans = [Span("ADR" if each.status == "adverse" else each.status, ((each.start, each.end),)) for each in own]
+        reactions = [
+            f"{each.text}, from {' and '.join(each.drugs) or 'no named drug'}"
+            + ", in another person" * (each.who == "other")
+            for each in own
+            if each.status == "adverse"
+        ]
+        rows.append({"Post": highlight(post.text, spans), "Reactions": Markup("<br>").join(reactions) or "none"})
+    return table(rows)
+
+
+def codes(phrases: Sequence[str], coded: Sequence[Coded | None]) -> Html:
+    return table(
+        [
+            {"Phrase": phrase, "Term": each.term, "Code": each.code, "Similarity": each.score}
+            if each
+            else {"Phrase": phrase, "Term": "none"}
+            for phrase, each in zip(phrases, coded, strict=True)
+        ]
+    )
+
+
+def models(study: Study[YourPosts], readers: Readers) -> Html:
+    """What reads the file, and the held-out scores of whatever was trained here."""
+    names = [
+        "the built-in model" if model.kind == "reaction_finder" else "a tagger" if model.finds_spans else "a detector"
+        for model in readers.chain
+    ]
+    said = sentence(f"In this run, the file is read by {', then '.join(names)}.")
+    return said + report.scores(study.score(readers.trained, "overlap")) if readers.trained else said
+
+
+def summary(study: Study[YourPosts], findings: Findings) -> Html:
+    """It also leaves its first sentences in result.json, for the top of the page."""
+    posts, counts, trained = findings.posts, findings.counts, findings.readers.trained
     flagged, failed = (sum(post.label == label for post in posts) for label in (YES, None))
-    warnings = []
-    if failed:
-        warnings.append(f"A model failed on {failed:,} posts. They are left out of all that follows.")
-    if _is_sample(file):
-        warnings.append("These posts are model-written, so nothing below is a finding about any drug.")
-    if any(run.dataset.is_sample for run in trained):
-        warnings.append(
-            "A model here learnt from the small, model-written sample, and is too weak for real findings. "
-            "Obtain cadec and use --profile cpu, or give saved models or labelled posts of your own."
-        )
-    if any(run.dataset.kind == "case reports" for run in trained):
-        warnings.append(
-            "A model here learnt from doctors' case reports, and will miss most reactions in patients' own words. "
-            "Obtain cadec, or give labelled posts of your own as corpora."
-        )
-    if any(run.corpus == dataset_name(file) for run in trained):
-        warnings.append("Most of these posts were trained on, so the models do better here than they would on yours.")
-    found = f"Of the {len(posts):,} posts in {dataset_name(file)}, {flagged:,} are flagged as reporting a reaction."
-    return stack([*map(sentence, [found, *warnings]), *map(note, notes)])
-
-
-def share_over_time(file: str, trend: Trend) -> Figure:
-    overall, periods = trend.overall, trend.periods
-    spoken = f"{overall.value:.0%} of {overall.posts:,} posts are flagged as reporting a reaction"
-    with canvas(3 if periods else 1.4) as figure:
-        ax = figure.subplots()
-        ax.set_title(dataset_name(file) + (" (model-written)" if _is_sample(file) else ""), loc="left")
-        if not periods:
-            draw_intervals(ax, DataFrame([overall], index=["All posts (none has a date)"]), [PALETTE[0]], "{:.0%}")
-            ax.set(xlim=(0, 1), xlabel="Posts flagged, with a 95% interval")
-            ax.xaxis.set_major_formatter(PercentFormatter(1))
-            return finish(figure, f"{spoken}.")
-        rows = DataFrame(periods)
-        starts = date2num(rows["start"])
-        ax.axhline(overall.value, color=GREY, linewidth=1, linestyle="--", label="All posts")
-        ax.vlines(starts, rows["low"], rows["high"], color=PALETTE[0], alpha=0.45, linewidth=2)
-        sns.scatterplot(x=starts, y=rows["value"], color=PALETTE[0], s=36, zorder=3, label=f"Each {trend.unit}", ax=ax)
-        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3))
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
-        undated = overall.posts - rows["posts"].sum()
-        left_out = f" ({undated:,} posts have no date)" if undated else ""
-        left_out += f" ({NO_BARS})" * bool(rows["low"].isna().any())
-        ax.set(ylim=(0, None), xlabel=f"Start of the {trend.unit}{left_out}", ylabel="Posts flagged (95% interval)")
-        ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.98))
-        return finish(figure, f"{spoken}: from {rows['value'].min():.0%} to {rows['value'].max():.0%} by {trend.unit}.")
-
-
-def commonest(study: Study, posts: Sequence[Post], synonyms: Mapping[str, str]) -> Figure | Html:
-    counts = {
-        title: {
-            term: authors
-            for term, authors in count_terms(posts, types, synonyms).most_common(MOST_ROWS)
-            if _may_name(study, authors)
-        }
-        for title, types in (("Drugs", DRUG), ("Reactions", REACTION))
+    name, standing_out = dataset_name(findings.params.file), sum(each.stands_out for each in findings.signals)
+    tested = sum(each.statistics is not None for each in findings.signals)
+    found = [
+        f"Of the {len(posts):,} posts in {name}, {flagged:,} are flagged as reporting a reaction.",
+        f"They report {counts['reactions']:,} reactions: {counts['linked']:,} are tied to a drug, "
+        f"and {counts['coded']:,} have a term.",
+        f"Pairs of a drug and a term that stand out at a false discovery rate of {MAX_FDR:.0%}: "
+        f"{standing_out:,}, of {tested:,} with enough reporters to test.",
+    ]
+    if findings.is_sample:
+        found.append("These posts are model-written, so nothing here is a finding about any drug.")
+    study.findings |= {"summary": found, "posts": len(posts), "flagged": flagged, **counts, "signals": standing_out}
+    study.findings["vocabulary"] = findings.terminology.credit
+    warnings = {
+        f"A model failed on {failed:,} posts. They are left out of all that follows.": failed,
+        "A model here learnt from the small, model-written sample, and is too weak for real findings.": any(
+            run.dataset.is_sample for run in trained
+        ),
+        "A model here learnt from doctors' case reports, and will miss most reactions in patients' own words.": any(
+            run.dataset.kind == "case reports" for run in trained
+        ),
+        "Most of these posts were trained on, so the models do better here than they would on yours.": any(
+            run.corpus == name for run in trained
+        ),
     }
-    if not any(counts.values()):
-        return note("No drug or reaction was found often enough to show.")
-    with canvas(1 + 0.24 * max(map(len, counts.values()))) as figure:
-        for ax, colour, (title, terms) in zip(figure.subplots(1, 2), PALETTE, counts.items(), strict=False):
-            if terms:
-                sns.barplot(x=list(terms.values()), y=list(terms), orient="h", color=colour, ax=ax)
-            ax.set_yticks(range(len(terms)), [_short(term, 24) for term in terms])
-            ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-            ax.set(xlabel="Authors")
-            ax.set_title(title, loc="left")
-        spoken = (f"{title}: " + ", ".join(f"{k} {n}" for k, n in terms.items()) for title, terms in counts.items())
-        return finish(figure, f"Authors who name each term. {'. '.join(spoken)}.")
+    said = [" ".join(found[:2]), *(warning for warning, applies in warnings.items() if applies)]
+    return stack([*map(sentence, said), *map(note, [*findings.notes, findings.terminology.credit])])
 
 
-def flagged_posts(study: Study, posts: Sequence[Post], most: int = 8) -> Html:
-    if not _may_quote(study):
-        return note("No post is shown, because quote_posts is false.")
-    shown = sample_posts([post for post in posts if post.label == YES], most, study.params.seed)
-    rows = [{"Score": post.extra["score"], "Post": highlight(post.text, post.spans)} for post in shown]
-    return table(rows) if rows else note("No post was flagged.")
+def uncoded(findings: Findings, most: int = 10) -> Html:
+    if not findings.may_quote:
+        return WITHHELD
+    rows = [{"Phrase with no term": text[:100], "Times": times} for text, times in findings.uncoded.most_common(most)]
+    shown = note(f"The commonest {len(rows)} of {len(findings.uncoded):,} such phrases.")
+    return table(rows) + shown if rows else note("Every reaction has a term.")
 
 
-def pairs(study: Study, found: Sequence[Signal]) -> Html:
-    """The pairs that most authors name."""
-    rows = [
-        {
-            "Drug": signal.drug,
-            "Reaction": signal.reaction,
-            "Authors": signal.authors,
-            "Out of": signal.drug_authors,
-            "Reporting odds ratio": _odds_in_words(signal),
-        }
-        for signal in found[:MOST_ROWS]
-        if _may_name(study, signal.authors)
-    ]
-    return table(rows) if rows else note("No drug and reaction share a sentence often enough to show.")
+def two_by_two(findings: Findings) -> Html:
+    """The counts behind the pair with the least false discovery rate."""
+    tested = [each for each in findings.signals if each.statistics and findings.may_name(each.a)]
+    if not (pair := min(tested, key=lambda each: each.q or 0, default=None)) or not pair.statistics:
+        return note("No pair has enough reporters, and enough of other drugs to compare them with.")
+    rows = [(pair.drug, pair.a, pair.b), ("only other drugs", pair.c, pair.d)]
+    found = pair.statistics
+    return table([{"Reporters of": who, pair.term: yes, "Only other reactions": no} for who, yes, no in rows]) + sentence(
+        f"If the drug made no difference, we would expect {found.expected:,.1f} in the first cell. "
+        f"The ROR is {_figure(*found.ror[:3])}, the PRR {_figure(*found.prr)} and the IC {_figure(*found.ic)}."
+    )
 
 
-def signals(study: Study, found: Sequence[Signal]) -> Figure | Html:
-    """The pairs whose intervals start highest."""
-    ratios = [
-        (f"{_short(signal.drug, 20)}, {_short(signal.reaction, 24)}", *signal.odds[:3])
-        for signal in found
-        if signal.odds and not math.isnan(signal.odds.estimate) and _may_name(study, signal.authors)
-    ]
-    if not ratios:
-        return note("No pair has enough authors for a ratio.")
-    rows = DataFrame(ratios, columns=["pair", "value", "low", "high"]).nlargest(MOST_ROWS, "low").set_index("pair")
-    with canvas(1.1 + 0.3 * len(rows)) as figure:
-        ax = figure.subplots()
-        ax.axvline(1, color=GREY, linewidth=1)
-        draw_intervals(ax, rows, [PALETTE[0] if low > 1 else GREY for low in rows["low"]], "{:,.1f}")
-        ax.set(xscale="log", xlabel="Reporting odds ratio, with its 95% interval")
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-        ax.tick_params(which="minor", labelbottom=False)
-        ax.set_title(f"{len(rows)} of the {len(ratios):,} pairs with a ratio", loc="left")
-        return finish(figure, "Reporting odds ratios. " + "; ".join(f"{k}: {v:.1f}" for k, v in rows["value"].items()))
+def drug_tables(findings: Findings) -> Html:
+    """A table for each drug, which folds away. A term unfolds to the sentences behind it."""
+    by_drug = defaultdict[str, list[Signal]](list)
+    for signal in findings.signals:
+        by_drug[signal.drug].append(signal)
+    drugs = [own for own in by_drug.values() if findings.may_name(own[0].a)]
+    drugs.sort(key=lambda own: (not any(each.stands_out for each in own), -own[0].a - own[0].b))
+    parts = []
+    for number, own in enumerate(drugs[:MOST_DRUGS]):
+        shown = sorted((each for each in own if findings.may_name(each.a)), key=lambda each: not each.stands_out)
+        rows = table([_row(findings, each) for each in shown[:MOST_TERMS]])
+        if len(shown[:MOST_TERMS]) < len(own):
+            rows += note(f"{len(shown[:MOST_TERMS])} of its {len(own):,} terms.")
+        about = f"reporters {own[0].a + own[0].b:,}, signals {sum(each.stands_out for each in own)}"
+        fold = Markup("<details{}><summary><b>{}</b>: {}</summary>{}</details>")
+        parts.append(Html(fold.format(" open" * (number < OPEN_DRUGS), own[0].drug[:60], about, rows.markup)))
+    if not parts:
+        return note("No reaction is tied to a drug often enough to show.")
+    parts.append(note(f"{len(parts)} of {len(by_drug):,} drugs. signals.csv has every row, with the PRR and the IC."))
+    return stack(parts if findings.may_quote else [*parts, WITHHELD])
 
 
-def _odds_in_words(signal: Signal) -> str:
-    odds = signal.odds
-    if odds is None:
-        return "too few authors"
-    if math.isnan(odds.estimate):
-        return "not estimable"
-    estimate, low, high = (f"{value:,.{0 if value >= 10 else 2}f}" for value in odds[:3])
-    return f"{estimate} ({low} to {high}{', corrected for an empty cell' if odds.corrected else ''})"
+def _row(findings: Findings, signal: Signal) -> dict[str, Any]:
+    term = Markup("<b>{}</b> (signal)" if signal.stands_out else "{}").format(signal.term)
+    if quotes := findings.quotes.get((signal.drug, signal.term)):
+        quoted = Markup('<p style="white-space:normal;margin:.4em 0">{} <small>(post {})</small></p>')
+        lines = Markup("").join(
+            quoted.format(highlight(each.sentence, each.spans), each.post[:40]) for each in quotes.values()
+        )
+        term = Markup("<details><summary>{}</summary>{}</details>").format(term, lines)
+    rate = None if signal.q is None else "under 0.001" if signal.q < 0.001 else f"{signal.q:.3f}"
+    return {"Term": term, "Reporters": signal.a, "ROR (95% interval)": _odds(signal.statistics), "FDR": rate}
 
 
-def _is_sample(file: str) -> bool:
-    return file in CATALOGUE and CATALOGUE[file].sample
+def _odds(found: Disproportionality | None) -> str | None:
+    if found is None:
+        return None
+    return "not estimable" if math.isnan(found.ror.estimate) else _figure(*found.ror[:3]) + "*" * found.ror.corrected
 
 
-def _may_quote(study: Study) -> bool:
-    return study.params.quote_posts or _is_sample(getattr(study.params, "file", ""))
+def _figure(estimate: float, low: float, high: float) -> str:
+    return "{} ({} to {})".format(*(f"{each:,.{0 if each >= 10 else 2}f}" for each in (estimate, low, high)))
 
 
-def _may_name(study: Study, authors: int) -> bool:
-    return _may_quote(study) or authors >= FEWEST_UNQUOTED
-
-
-def _short(term: str, width: int) -> str:
-    return textwrap.fill(term, width, max_lines=1, placeholder="…")
+def step_scores(study: Study[YourPosts], steps: DataFrame) -> Html:
+    """A table for each corpus. The rows also go into result.json."""
+    if steps.empty:
+        return note("No gold corpus was named or found, so nothing is scored here. The cpu profile names two.")
+    study.findings["steps"] = steps.to_dict("records")
+    parts = []
+    for corpus, own in steps.groupby("corpus", sort=False):
+        rows = [
+            {
+                "Step": f"{row['step']}: {row['metric']}",
+                "Score": row["estimate"],
+                "95% interval": interval_text(row["low"], row["high"]),
+                "n": int(row["n"]),
+                "Baseline": f"{row['baseline_estimate']:.3f} ({row['baseline']})",
+            }
+            for row in own.to_dict("records")
+        ]
+        parts += [Html(Markup("<p><b>On held-out {} posts</b></p>").format(corpus)), table(rows)]
+    return stack(parts)

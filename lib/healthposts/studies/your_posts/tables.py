@@ -1,0 +1,59 @@
+"""reactions.csv and signals.csv."""
+
+import csv
+import shutil
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from healthposts.coding import CodedReaction
+from healthposts.data.formats.delimited import guarded
+from healthposts.labelling.cells import as_text
+from healthposts.posts import Post
+from healthposts.scores.reporting import Signal
+from healthposts.storage import make_private
+
+STATISTICS = [f"{name}{end}" for name in ("ror", "prr", "ic") for end in ("", "_low", "_high")]
+
+
+class ReactionsFile:
+    """Its rows wait on disk until the study finishes. Unless it `may_quote`, `text` and `sentence` stay empty."""
+
+    def __init__(self, may_quote: bool) -> None:
+        self._may_quote = may_quote
+        self._rows = TemporaryFile("w+", encoding="utf-8", errors="replace", newline="")  # noqa: SIM115
+        weakref.finalize(self, self._rows.close)
+        _write_row(self._rows, ["id", "author", "date", "drug", "term", "code", "who", "text", "start", "end", "sentence"])
+
+    def add(self, post: Post, reaction: CodedReaction, sentence: str) -> None:
+        text, sentence = (reaction.text, sentence) if self._may_quote else ("", "")
+        about = [post.id, post.author if self._may_quote else "", post.date]
+        coded = [reaction.drug, reaction.term, reaction.code, reaction.who]
+        _write_row(self._rows, [*about, *coded, text, reaction.start, reaction.end, sentence])
+
+    def write(self, folder: Path) -> None:
+        self._rows.seek(0)
+        with _open(folder / "reactions.csv") as file:
+            shutil.copyfileobj(self._rows, file)
+
+
+def write_signals(folder: Path, signals: Sequence[Signal], codes: Mapping[str, str | None]) -> None:
+    with _open(folder / "signals.csv") as file:
+        counts = ["reporters", "drug_reporters", "a", "b", "c", "d"]
+        _write_row(file, ["drug", "term", "code", *counts, *STATISTICS, "p", "fdr", "signal"])
+        for signal in signals:
+            found, row = signal.statistics, [signal.a, signal.a + signal.b, signal.a, signal.b, signal.c, signal.d]
+            figures = [*found.ror[:3], *found.prr, *found.ic, found.p, signal.q] if found else [None] * 11
+            rounded = [None if figure is None else float(f"{figure:.6g}") for figure in figures]
+            _write_row(file, [signal.drug, signal.term, codes[signal.term], *row, *rounded, signal.stands_out])
+
+
+def _open(path: Path) -> IO[str]:
+    # The byte-order mark is for Excel.
+    return make_private(path).open("w", encoding="utf-8-sig", errors="replace", newline="")
+
+
+def _write_row(file: IO[str], cells: Iterable[Any]) -> None:
+    csv.writer(file).writerow(guarded(as_text(cell)) for cell in cells)
