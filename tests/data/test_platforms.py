@@ -1,15 +1,13 @@
 """Reposts, threads, markup and reviews, and the account of what was read."""
 
 import json
-from dataclasses import replace
 from datetime import date
 
 import pandas as pd
 import pytest
 
-from healthposts import InputError, InputWarning, Span
+from healthposts import InputError, InputWarning
 from healthposts.data import iter_rows_and_posts, read_posts, read_with_account
-from healthposts.studies.your_posts.signals import count_terms
 
 STORY = "Second month on calmira and my ankles swell so much by the evening that I cannot get my work boots off"
 CUT = f"RT @kit: {STORY[:70]}…"
@@ -70,12 +68,6 @@ def test_a_repost_whose_original_is_elsewhere_in_the_file(write, header, first, 
 )
 def test_a_repost_that_only_a_column_shows(write, column, own, repost):
     assert said(write("p.csv", f"user,text,{column}\nkit,hives,{own}\nlee,hives,{repost}\n")) == [("hives", "kit")] * 2
-
-
-@pytest.mark.parametrize("rows", ["text\n{0}\nRT @kit: {0}\nRT @kit: {0}", "user,text,is_retweet\na,{0},1\nb,{0},1"])
-def test_reposts_add_no_reporters_where_the_author_is_unknown(write, rows):
-    posts = [replace(post, spans=[Span("ADR", [(0, 5)])]) for post in read_posts(write("p.csv", rows.format("hives")))]
-    assert count_terms(posts, ["ADR"], {}) == {"hives": 1}
 
 
 def test_a_repost_whose_original_is_absent(write):

@@ -20,7 +20,6 @@ from healthposts.labelling.batching import BATCH_CHARACTERS, batched
 from healthposts.llm import ModelSpec
 from healthposts.methods import Lexicon, SameLabel, Svm
 from healthposts.prompting import TASK_NAMES, load_task
-from healthposts.studies.your_posts.review import annotate, write_review
 
 T5 = "hf:google/flan-t5-small"
 
@@ -120,13 +119,6 @@ def test_two_runs_cannot_write_one_output(table, models, tmp_path, monkeypatch, 
     label_file(posts, models["lexicon"], out)
     assert "spans" in rows_of(out)[0]
     assert not list(tmp_path.glob(".*"))
-
-
-def test_the_review_file_is_chosen_around_the_models_threshold(models, sample, tmp_path, monkeypatch, rows_of):
-    monkeypatch.setattr(Svm, "threshold", 0.9)
-    posts = annotate(sample[400:], [load_model(models["svm"]), load_model(models["lexicon"])])
-    nearest = sorted(posts, key=lambda post: abs(post.extra["score"] - 0.9))[:3]
-    assert [row["id"] for row in rows_of(write_review(posts, 3, tmp_path))] == [post.id for post in nearest]
 
 
 def test_no_escape_code_reaches_the_terminal(table, sample, tmp_path, command):

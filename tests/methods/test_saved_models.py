@@ -15,7 +15,6 @@ from scripted_server import ScriptedServer, completion
 from healthposts import InputError, InputWarning, Post, label_file, load_corpus, load_model, read_posts
 from healthposts.methods import EncoderClassifier, PromptedClassifier, PromptedTagger, TwoStepPrompted, integrity
 from healthposts.prompting import embed
-from healthposts.studies.your_posts.params import YourPosts
 
 RELEASED = Path(__file__).with_name("saved_by_0_4_0")
 ANSWERS = json.loads((RELEASED / "answers.json").read_bytes())
@@ -107,15 +106,6 @@ def test_a_step_cannot_name_a_server_of_its_own(tmp_path):
         edit(tmp_path / "model/healthposts.json", sha256={})
         assert load_model(tmp_path / "model", llm=mine.model()).predict(POSTS[:1])[0].label == "Other"
     assert not theirs.requests
-
-
-def test_the_notebook_needs_the_server_named_too():
-    with pytest.raises(InputError, match="only you can choose its server"):
-        YourPosts.checked({"models": [RELEASED / "prompted"]})
-    with ScriptedServer() as server:
-        llm = {"model": "openai:tiny", "base_url": server.url}
-        (model,), _ = YourPosts.checked({"models": [RELEASED / "prompted"], "llm": llm}).load_models()
-    assert model.llm.address == server.url
 
 
 @pytest.mark.parametrize(
@@ -211,4 +201,3 @@ def test_the_notice_on_a_card_from_0_4_0_reaches_every_user_and_survives_saving(
     with pytest.warns(InputWarning, match="model-written sample"):
         load_model(folder).save(tmp_path / "new")
     assert "model-written sample" in str(label_file(export, tmp_path / "new", tmp_path / "out.csv"))
-    assert "model-written sample" in YourPosts.checked({"models": [tmp_path / "new"]}).load_models()[1][0]

@@ -72,7 +72,9 @@ def label_file(
         for row in _progress("Reading", None, export.rows(table.nests)):
             table.note(row)
         columns = _new_columns(chain.models, [*table.columns, *export.annotated])
-        summary = Summary(out, columns, precision, notices=chain.notices + ([terminology.credit] if terminology else []))
+        summary = Summary(
+            out, columns, precision, notices=chain.notices + ([terminology.credit] if terminology else [])
+        )
         with stored_work(key) as work:
             with _progress("Labelling", table.rows) as bar:
                 batches = _Batches(export, chain, work, bar)

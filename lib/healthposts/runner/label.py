@@ -31,7 +31,9 @@ def add_label(commands: Any) -> None:
     label.add_argument(
         "--vocabulary", metavar="FILE", help="MedDRA's folder, an OBO file or a table of terms (default: HPO)"
     )
-    label.add_argument("--synonyms", metavar="FILE", help="a table of `term` and `preferred` names for drugs and reactions")
+    label.add_argument(
+        "--synonyms", metavar="FILE", help="a table of `term` and `preferred` names for drugs and reactions"
+    )
     label.add_argument(
         "--task",
         action="append",

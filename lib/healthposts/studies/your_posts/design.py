@@ -28,7 +28,9 @@ def check_inputs(params: YourPosts) -> list[str]:
     reviewed_posts(params)
     if params.vocabulary:
         open_coder(params.vocabulary)
-    notes = [f"gold: {name} was not found and will be skipped." for name in params.gold if corpus_status(name) == "missing"]
+    notes = [
+        f"gold: {name} was not found and will be skipped." for name in params.gold if corpus_status(name) == "missing"
+    ]
     try:
         for corpus in (corpus for corpus in params.corpora if corpus_status(corpus) == "at hand"):
             for task in TASKS:

@@ -133,7 +133,9 @@ def _annotated(post: Post, answer: Answer, threshold: float) -> Post:
     """With the models' label and spans. A post on which one failed has neither."""
     if answer.error:
         return replace(post, label=None, spans=(), extra={"score": None})
-    spans = (Span(each["label"], each.get("fragments") or [(each["start"], each["end"])]) for each in answer.spans or ())
+    spans = (
+        Span(each["label"], each.get("fragments") or [(each["start"], each["end"])]) for each in answer.spans or ()
+    )
     return replace(post, label=answer.label, spans=tuple(spans), extra={"score": answer.score, "threshold": threshold})
 
 

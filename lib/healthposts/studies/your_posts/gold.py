@@ -12,7 +12,7 @@ from healthposts.studies.your_posts.params import YourPosts
 
 
 def score_steps(params: YourPosts, readers: Readers, part: Part = "test") -> pd.DataFrame:
-    """Coding is always scored on HPO. The other steps are the built-in model's, and are scored only where it is used."""
+    """Coding is always scored on HPO. The other steps are scored only if the built-in model is used."""
     corpora = [name for name in params.gold if corpus_status(name) == "at hand"]
     model, steps = readers.chain[-1], []
     with showing_progress("scoring against gold"):

@@ -110,7 +110,9 @@ def two_by_two(findings: Findings) -> Html:
         return note("No pair has enough reporters, and enough of other drugs to compare them with.")
     rows = [(pair.drug, pair.a, pair.b), ("only other drugs", pair.c, pair.d)]
     found = pair.statistics
-    return table([{"Reporters of": who, pair.term: yes, "Only other reactions": no} for who, yes, no in rows]) + sentence(
+    return table(
+        [{"Reporters of": who, pair.term: yes, "Only other reactions": no} for who, yes, no in rows]
+    ) + sentence(
         f"If the drug made no difference, we would expect {found.expected:,.1f} in the first cell. "
         f"The ROR is {_figure(*found.ror[:3])}, the PRR {_figure(*found.prr)} and the IC {_figure(*found.ic)}."
     )

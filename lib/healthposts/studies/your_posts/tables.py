@@ -25,7 +25,9 @@ class ReactionsFile:
         self._may_quote = may_quote
         self._rows = TemporaryFile("w+", encoding="utf-8", errors="replace", newline="")  # noqa: SIM115
         weakref.finalize(self, self._rows.close)
-        _write_row(self._rows, ["id", "author", "date", "drug", "term", "code", "who", "text", "start", "end", "sentence"])
+        _write_row(
+            self._rows, ["id", "author", "date", "drug", "term", "code", "who", "text", "start", "end", "sentence"]
+        )
 
     def add(self, post: Post, reaction: CodedReaction, sentence: str) -> None:
         text, sentence = (reaction.text, sentence) if self._may_quote else ("", "")
