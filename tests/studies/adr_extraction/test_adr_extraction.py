@@ -124,7 +124,7 @@ def test_no_llm_is_asked_about_reactions_where_a_span_is_something_else(tmp_path
     assert not plan.usage and not plan.problems
 
 
-@pytest.mark.parametrize("threshold", [0, 0.7, 1])
+@pytest.mark.parametrize("threshold", [0, 0.6, 1])
 def test_the_matchers_steps_on_the_page_end_where_the_run_does(threshold):
     text, phrase = "It made me super drowsy and extremely high.", "very sleepy"
     matcher, nearest = PhraseMatcher(model=MINI, threshold=threshold), candidates(text, phrase)
