@@ -12,13 +12,13 @@ from healthposts.runner.finishing import finish
 from healthposts.runner.pages import write_finished
 from healthposts.runner.readme import summary_page
 from healthposts.runner.rendering import markdown
-from healthposts.runner.summary import in_brief, opening_summary, plain
+from healthposts.runner.summary import in_brief, opening_summary, plain, read_result
 
 PUBLISHED = Figure("cadec", "Their method (8B)", 0.927, "table 2", "They split at random.", ours="tuned")
 
 
 @pytest.fixture(autouse=True)
-def published(monkeypatch):
+def published(monkeypatch, toy_studies):
     monkeypatch.setattr("healthposts.runner.summary.published_figures", lambda _: [PUBLISHED])
 
 
@@ -30,7 +30,7 @@ def result_on(corpus, **changes):
     tests = [("supported", f"On 300 posts of {corpus}, a lead."), ("not tested", "Too few.")] * 2
     return {
         "format": 1,
-        "study": "adr_detection",
+        "study": "labels",
         "profile": "cpu",
         "headline": "A figure",
         "environment": {"data_sha256": {corpus: "0"}, "hardware": "2 cores"},
@@ -41,7 +41,7 @@ def result_on(corpus, **changes):
         "scores": [
             row("best", 0.111, chosen=["svm"], subset=None, n=7000),
             row("always_yes", 0.4),
-            row("lexicon", 0.5),
+            row("always_yes@stronger", 0.5),
             row("encoder", 0.95),
             row("best", 0.9, chosen=["svm"]),
             row("tuned@tiny", 0.8, published=0.927 if corpus == "cadec" else None),
@@ -58,33 +58,47 @@ def rows_of(text):
 
 def test_the_summary_compares_on_the_same_posts_and_gives_each_claim_one_line():
     summary = opening_summary(result_on("cadec"))
-    assert summary.startswith(
-        "## Summary\n\nA finding.\n\n**The paper** reports F1 0.927 for Their method (8B) on cadec"
-    )
+    assert summary.startswith("## Summary\n\nA finding.\n\n**The paper**")
     assert "300 test posts of cadec" in summary and "They split at random." in summary
     assert [row[1:] for row in rows_of(summary)] == [
+        ["cadec", "0.927 (F1)"],
         ["Fine-tuned LLM (tiny)", "0.800 (0.100 to 0.990)"],
         ["SVM, chosen on development posts", "0.900 (0.100 to 0.990)"],
-        ["lexicon", "0.500 (0.100 to 0.990)"],
+        ["always_yes (stronger)", "0.500 (0.100 to 0.990)"],
         ["supported on cadec"],
     ]
-    assert "0.927" in " ".join(in_brief(result_on("cadec")))
+    assert "0.800 for Fine-tuned LLM (tiny), against 0.927" in in_brief(result_on("cadec", findings={}))[0]
+
+
+def test_a_best_that_was_scored_on_other_posts_stands_apart():
+    result = result_on("cadec")
+    result["scores"] = [row for row in result["scores"] if row["value"] != 0.9]
+    summary = opening_summary(result)
+    assert rows_of(summary)[2][:2] == ["Highest test score", "encoder"]
+    assert "7,000 test posts of cadec is 0.111" in summary
 
 
 def test_no_score_on_the_sample_is_set_against_the_papers():
-    summary = opening_summary(result := result_on("sample_adr"))
+    summary = opening_summary(result := result_on("sample_adr", findings={}))
     assert "model-written" in summary and "cannot be set against" in summary
-    assert "0.927" not in f"{rows_of(summary)} {in_brief(result)}" and "They split" not in summary
+    assert "0.927" not in f"{rows_of(summary)[1:]} {in_brief(result)}" and "They split" not in summary
 
 
 def test_a_result_without_scores_or_claims_has_only_its_findings():
     assert opening_summary(result_on("x", scores=[], claims=[], paper_method=[])) == "## Summary\n\nA finding."
 
 
+def test_an_earlier_releases_result_gets_its_titles_from_the_design(tmp_path):
+    old = {key: value for key, value in result_on("cadec").items() if key not in ("methods", "paper_method")}
+    old["scores"][-1]["method"] = "few_shot"
+    (tmp_path / "result.json").write_text(json.dumps(old), encoding="utf-8")
+    assert rows_of(opening_summary(read_result(tmp_path)))[0][1] == "few-shot prompt"
+
+
 def test_the_published_readme_names_methods_by_title_and_each_claim_once():
     page = summary_page([result_on("cadec")])
     assert "tuned@tiny" not in page and "Fine-tuned LLM (tiny)" in page
-    assert page.count("Tuning helps") == page.count("a lead.") == page.count("Too few.") == 1
+    assert page.count("**Tuning helps") == page.count("a lead.") == page.count("Too few.") == 1
 
 
 @pytest.mark.parametrize("name", ["<b>x</b>|y.csv", "_a_ *b* `c` ~~d~~", "$x$ &amp; [a](b) ![c](d)", "# x", "- a\\b"])
@@ -131,7 +145,7 @@ def test_the_notebook_and_its_page_open_with_the_summary(tmp_path):
         code("idle", needs=["absent"]),
         prose("## Again\n\n## Again"),
     ]
-    (draft := tmp_path / "adr_detection/.draft").mkdir(parents=True)
+    (draft := tmp_path / "labels/.draft").mkdir(parents=True)
     (draft / "result.json").write_text(json.dumps(result_on("cadec")), encoding="utf-8")
     nbformat.write(new_notebook(cells=cells), tmp_path / "executed.ipynb")
     write_finished(tmp_path / "executed.ipynb", draft)

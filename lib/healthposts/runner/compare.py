@@ -10,10 +10,9 @@ from pathlib import Path
 from healthposts.data.fingerprint import posts_fingerprint
 from healthposts.errors import InputError
 from healthposts.experiment.datasets import Dataset, dataset_name
-from healthposts.experiment.outputs import RESULT_FILE, RESULT_FORMAT, read_predictions
-from healthposts.runner.summary import SAMPLE, Record, method_title, metric_name, score_text
+from healthposts.experiment.outputs import RESULT_FILE, read_predictions
+from healthposts.runner.summary import SAMPLE, Record, method_title, metric_name, read_result, score_text
 from healthposts.scores import Score, interval_text, paired_test, score_labels, score_spans
-from healthposts.storage import read_record
 from healthposts.studies import STUDIES, design_of
 
 
@@ -25,7 +24,7 @@ class Finished:
     """One study in one run."""
 
     def __init__(self, name: str, folder: Path) -> None:
-        self.name, self.folder, self.result = name, folder, read_record(folder / RESULT_FILE, RESULT_FORMAT)
+        self.name, self.folder, self.result = name, folder, read_result(folder)
         self._datasets: dict[str, Dataset] = {}
 
     @cached_property

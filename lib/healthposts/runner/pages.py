@@ -12,12 +12,12 @@ import nbformat
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from healthposts.experiment.outputs import HEADLINE_FILE, RESULT_FILE, RESULT_FORMAT
+from healthposts.experiment.outputs import HEADLINE_FILE, RESULT_FILE
 from healthposts.runner import manual, rendering
 from healthposts.runner.execute import NOTEBOOK_FILE, UNFINISHED_FILE
 from healthposts.runner.finishing import INJECTED, LEFT_OUT, PARAMETERS, SETUP, SUMMARY, fill_summary, finish, tags_of
-from healthposts.runner.summary import Record, in_brief
-from healthposts.storage import make_private, read_record, write_atomically
+from healthposts.runner.summary import Record, in_brief, read_result
+from healthposts.storage import make_private, write_atomically
 from healthposts.studies import STUDIES
 
 INDEX, PAGE_FILE, UNFINISHED_PAGE = "index.html", "notebook.html", "unfinished.html"
@@ -169,7 +169,7 @@ def write_site(out: Path, failures: Mapping[str, str]) -> None:
 
 def write_finished(executed: Path, draft: Path) -> None:
     """Put a notebook that ran to its end, and its page, in the draft that holds its result."""
-    notebook, result = nbformat.read(executed, as_version=4), read_record(draft / RESULT_FILE, RESULT_FORMAT)
+    notebook, result = nbformat.read(executed, as_version=4), read_result(draft)
     finish(notebook, result)
     write_atomically(draft / NOTEBOOK_FILE, nbformat.writes(notebook) + "\n")
     study = Executed(draft.parent.name, NOTEBOOK_FILE, notebook, result)
@@ -187,7 +187,7 @@ def _executed(folder: Path, file: str) -> Executed | None:
     except FileNotFoundError, ValueError:
         return None
     finished = file == NOTEBOOK_FILE and (folder / RESULT_FILE).is_file()
-    return Executed(folder.name, file, notebook, read_record(folder / RESULT_FILE, RESULT_FORMAT) if finished else None)
+    return Executed(folder.name, file, notebook, read_result(folder) if finished else None)
 
 
 def _cells_to_show(executed: Executed) -> list[Any]:

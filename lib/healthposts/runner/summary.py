@@ -3,20 +3,35 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
+from healthposts.experiment.outputs import RESULT_FILE, RESULT_FORMAT
 from healthposts.experiment.published import Figure, published_figures
 from healthposts.experiment.rows import stands_beside
 from healthposts.experiment.runs import split_name, title_of
 from healthposts.scores import interval_text
+from healthposts.storage import read_record
+from healthposts.studies import design_of
 
 Record = Mapping[str, Any]
 
-TRIVIAL = ("always_yes", "majority", "lexicon", "whole_post")
 VERDICTS = ("supported", "contradicted", "inconclusive", "not tested")
 MIXED = "with mixed verdicts"
 SAMPLE = "The bundled sample is model-written: scores on it show that the code runs, and no more."
 SUBSETS = {"llm_posts": "", "positives": " that hold a reaction", "without DOSE": ", doses aside"}
+
+
+def read_result(folder: Path) -> Record:
+    """A study's result. Those of 0.4.0 do not describe their methods, so the study's design does."""
+    result = read_record(folder / RESULT_FILE, RESULT_FORMAT)
+    if "methods" in result:
+        return result
+    design = design_of(result["study"])
+    methods = {name: {"title": title} for name, title in design.titles.items()}
+    return result | {"methods": methods, "paper_method": design.paper_methods}
 
 
 def opening_summary(result: Record) -> str:
@@ -26,13 +41,7 @@ def opening_summary(result: Record) -> str:
 
 def in_brief(result: Record) -> list[str]:
     """The same in a few sentences of plain text, for a list of studies."""
-    sentences = findings(result)
-    if rows := _headline_rows(result):
-        scores = "; ".join(f"{role.lower()} {row['value']:.3f}" for role, row in rows)
-        sentences.append(f"We measured {_scope(rows[0][1])}: {scores}.")
-        figure = next((each for each in _papers_figures(result) if is_beside(each, rows[0][1])), None)
-        if figure:
-            sentences.append(f"The paper reports {figure.value:.3f} for {figure.method}, with other models and splits.")
+    sentences = findings(result) or _measured(result)
     verdicts = {claim: _overall(tests) for claim, tests in by_claim(result).items()}
     for verdict in VERDICTS[:2]:
         if claims := [f"“{claim}”" for claim in verdicts if verdicts[claim] == verdict]:
@@ -71,7 +80,6 @@ def corpora_of(result: Record) -> list[str]:
 
 
 def method_title(result: Record, name: str) -> str:
-    """Results from before methods had titles keep their code names."""
     return title_of(name, {key: each["title"] for key, each in result.get("methods", {}).items()})
 
 
@@ -93,13 +101,37 @@ def plain(text: str) -> str:
     return re.sub(r"[\\`*<\[|$~]|&(?=#?\w+;)|(?<![^\W_])_|^[#>+-]", r"\\\g<0>", " ".join(text.split()))
 
 
+def _measured(result: Record) -> list[str]:
+    if not (rows := _headline_rows(result)):
+        return []
+    by_role = [
+        f"{role}: {'; '.join(_beside_its_figure(result, row) for _, row in group)}."
+        for role, group in groupby(rows, key=itemgetter(0))
+    ]
+    return [" ".join([f"We measured {_scope(rows[0][1])}.", *by_role])]
+
+
+def _beside_its_figure(result: Record, row: Record) -> str:
+    theirs = [
+        f", against {each.value:.3f} for {each.method}" for each in _papers_figures(result) if is_beside(each, row)
+    ]
+    return f"{row['value']:.3f} for {_with_model(result, row)}{''.join(theirs)}"
+
+
 def _paper(result: Record) -> list[str]:
-    reported = [
-        f"{metric_name(each.metric)} {each.value:.3f} for {each.method} on {each.corpus}"
-        + (f" ({each.label})" if each.label else "")
+    rows = [
+        (
+            plain(each.method),
+            plain(", ".join(filter(None, (each.corpus, each.label)))),
+            f"{each.value:.3f} ({metric_name(each.metric)})",
+        )
         for each in _papers_figures(result)
     ]
-    return [f"**The paper** reports {plain(', and '.join(reported))}."] if reported else []
+    return (
+        ["**The paper** reports these scores for its own methods.", table(("Method", "Corpus", "Published"), rows)]
+        if rows
+        else []
+    )
 
 
 def _papers_figures(result: Record) -> list[Figure]:
@@ -124,6 +156,12 @@ def _ours(result: Record) -> list[str]:
         f"**This run** measured {plain(_scope(first))}.",
         table(("Role", "Method", f"{metric_name(first['metric'])} (95% interval)"), cells),
     ]
+    best = [row for row in _f1_rows(result) if row["method"] == "best" and row["corpus"] == first["corpus"]]
+    if best and all(row["method"] != "best" for _, row in rows):
+        row = next((row for row in best if row["metric"] == first["metric"]), best[0])
+        parts.append(
+            f"**Our best** is {plain(_with_model(result, row))}. Its {plain(_scope(row))} is {score_text(row)}."
+        )
     beside = [each for each in _papers_figures(result) if any(is_beside(each, row) for _, row in rows)]
     if first["corpus"] in result["samples"]:
         parts.append(f"{SAMPLE} They cannot be set against a paper's.")
@@ -144,19 +182,25 @@ def _headline_rows(result: Record) -> list[tuple[str, Record]]:
     """The paper's methods, our best and the strongest trivial baseline, all on the same posts by the same metric."""
     rows, papers = _f1_rows(result), result.get("paper_method", [])
     leading = [row for row in rows if _family(row) in papers] or [row for row in rows if row["method"] == "best"]
-    if not (anchor := next(iter(leading or rows), None)):
+    if not (candidates := leading or rows):
         return []
-    scope = ("corpus", "metric", "label", "subset")
-    peers = [row for row in rows if all(row.get(key) == anchor.get(key) for key in scope)]
+    # On the first corpus, the posts and metric that the most of those methods share.
+    scopes = Counter(_key(row) for row in candidates if row["corpus"] == candidates[0]["corpus"])
+    peers = [row for row in rows if _key(row) == max(scopes, key=scopes.__getitem__)]
     peers.sort(key=lambda row: -row["value"])
     chosen = [("The paper's method", row) for method in papers for row in peers if _family(row) == method]
-    rivals = [row for row in peers if _family(row) not in TRIVIAL]
+    trivial = {name for name, arm in design_of(result["study"]).arms.items() if arm.trivial}
+    rivals = [row for row in peers if _family(row) not in trivial]
     if best := [row for row in rivals if row["method"] == "best"]:
         chosen.append(("Our best", best[0]))
     elif rivals:
         # Nothing was chosen on development posts, and the highest of several test scores flatters.
         chosen.append(("Highest test score" if len(rivals) > 1 else "Ours", rivals[0]))
-    return chosen + [("Trivial baseline", row) for row in peers if _family(row) in TRIVIAL][:1]
+    return chosen + [("Trivial baseline", row) for row in peers if _family(row) in trivial][:1]
+
+
+def _key(row: Record) -> tuple[str | None, ...]:
+    return tuple(row.get(name) for name in ("corpus", "metric", "label", "subset"))
 
 
 def _family(row: Record) -> str:
