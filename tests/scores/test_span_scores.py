@@ -49,16 +49,22 @@ def test_cocos_counts_a_broken_span_twice_and_merges_touching_ones():
     assert total(text, gold, [adr((0, 4)), adr((5, 7))], "cocos") == (1, 1, 1, 1)
 
 
+def test_token_scoring_counts_each_word_once_and_none_in_a_gap():
+    text, gold = "arm and leg pain.", [adr((0, 3), (12, 16)), adr((8, 16))]
+    assert total(text, gold, [adr((0, 17))], "token") == (3, 5, 3, 3)
+    assert total(text, gold, [adr((5, 9))], "token") == (1, 2, 1, 3)
+
+
 def test_document_scoring_counts_a_string_once_wherever_it_stands():
     assert total("Rash, then rash", [adr((0, 4)), adr((11, 15))], [adr((11, 15))], "document") == (1, 1, 1, 1)
 
 
-@pytest.mark.parametrize("match", RULES)
+@pytest.mark.parametrize("match", [*RULES, "token"])
 def test_the_type_must_agree(match):
     assert total("rash", [adr((0, 4))], [Span("DRUG", [(0, 4)])], match) == (0, 1, 0, 1)
 
 
-@pytest.mark.parametrize("match", RULES)
+@pytest.mark.parametrize("match", [*RULES, "token"])
 def test_an_ungrounded_phrase_is_a_false_positive_of_its_own_type(match):
     gold = [Post("1", "rash", spans=[adr((0, 4))])]
     said = [Prediction("1", spans=(adr((0, 4)),), ungrounded=("zorvex",), ungrounded_labels=("DRUG",))]

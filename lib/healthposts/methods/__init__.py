@@ -20,7 +20,7 @@ from healthposts.methods.reasoning import ReasoningClassifier
 from healthposts.methods.sentence_prompts import PromptedSentenceTagger
 from healthposts.methods.svm import Svm
 from healthposts.methods.tagger import CrfTagger, EncoderTagger, RefitTagger, SentenceTagger
-from healthposts.methods.trivial import Lexicon, SameLabel
+from healthposts.methods.trivial import Lexicon, SameLabel, WholePost
 from healthposts.methods.tuned import TunedLlm
 from healthposts.methods.two_step import TwoStepEncoder, TwoStepPrompted
 
@@ -51,6 +51,7 @@ __all__ = [
     "TunedLlm",
     "TwoStepEncoder",
     "TwoStepPrompted",
+    "WholePost",
     "builtin_model",
     "load_model",
 ]

@@ -55,6 +55,24 @@ class Lexicon(Method):
         return tuple(spans)
 
 
+class WholePost(Method):
+    """Marks all of every post, as the commonest span type. It wins by any rule that a mere touch satisfies."""
+
+    kind, version, trivial, finds_spans = "whole_post", 1, True, True
+
+    def fit(self, train: Sequence[Post], dev: Sequence[Post]) -> Self:
+        counts = Counter(span.label for post in train for span in post.spans)
+        self._details = {"labels": [label for label, _ in counts.most_common(1)]}
+        return self
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        return [Prediction(post.id, spans=self._mark(post.text)) for post in posts]
+
+    def _mark(self, text: str) -> tuple[Span, ...]:
+        start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+        return tuple(Span(label, ((start, end),)) for label in self.details["labels"] if start < end)
+
+
 def _phrases(text: str) -> Iterator[tuple[str, int, int]]:
     """Every short run of words with its offsets, from left to right and the longest first."""
     words = [word.span() for word in WORD.finditer(text)]

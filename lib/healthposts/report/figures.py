@@ -14,7 +14,7 @@ from healthposts.experiment.runs import split_name
 from healthposts.report.drawing import GREY, NO_BARS, PALETTE, Figure, canvas, draw_intervals, finish
 from healthposts.report.markup import NOTHING_RAN, Html, note
 
-TRIVIAL = ("always_yes", "majority", "lexicon")
+TRIVIAL = ("always_yes", "majority", "lexicon", "whole_post")
 
 
 def score_figure(frame: pd.DataFrame, papers: Sequence[str] = ()) -> Figure | Html:

@@ -1,4 +1,4 @@
-"""Scores for spans, under four rules for what counts as a match."""
+"""Scores for spans, under five rules for what counts as a match."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -10,7 +10,7 @@ from healthposts.errors import InputError
 from healthposts.posts import WORD, Post, Prediction, Span, plain_form
 from healthposts.scores.score import Score, Tally, pair_up
 
-Match = Literal["exact", "overlap", "cocos", "document"]
+Match = Literal["exact", "overlap", "cocos", "document", "token"]
 
 
 def score_spans(
@@ -25,8 +25,9 @@ def score_spans(
     overlap: a predicted span is right if it touches a gold one, and a gold span is found if a predicted one touches it.
     cocos: the rule of Cocos et al. (2017), on runs of tagged words. Its recall can exceed 1.
     document: each post's set of strings, wherever they stand.
+    token: each word or mark counts by itself, and is right if both sides put it in a span.
 
-    A phrase that an LLM named but the post does not contain is a false positive.
+    A phrase that an LLM named but the post does not contain is one false positive, however long it is.
     """
     if match not in _RULES:
         raise InputError(f"match must be one of {', '.join(_RULES)}, not {match!r}.")
@@ -78,6 +79,19 @@ def _document(text: str, truth: set[Span], said: set[Span]) -> Tally:
     return Tally(len(gold & named), len(named), len(gold & named), len(gold))
 
 
+def _token(text: str, truth: set[Span], said: set[Span]) -> Tally:
+    return _exact(text, _words(text, truth), _words(text, said))
+
+
+def _words(text: str, spans: set[Span]) -> set[Span]:
+    """A span for each word that these touch."""
+    return {
+        Span(run.label, (word.span(),))
+        for run in _word_runs(text, spans)
+        for word in WORD.finditer(text, run.start, run.end)
+    }
+
+
 def _count_touching(spans: set[Span], others: set[Span]) -> int:
     count = 0
     for label in {span.label for span in spans}:
@@ -106,4 +120,5 @@ _RULES: dict[str, Callable[[str, set[Span], set[Span]], Tally]] = {
     "overlap": _overlap,
     "cocos": _cocos,
     "document": _document,
+    "token": _token,
 }

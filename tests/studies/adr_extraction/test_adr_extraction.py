@@ -10,14 +10,14 @@ from running import result_of, run_all
 from healthposts import Post, Prediction, load_corpus, load_model, locate, score_spans
 from healthposts.data import CATALOGUE
 from healthposts.experiment import Dataset, Run, Study, load_dataset
-from healthposts.experiment.claims import Criterion
-from healthposts.methods import Lexicon
+from healthposts.experiment.claims import Criterion, check_claim
+from healthposts.methods import Lexicon, WholePost
 from healthposts.methods.bilstm import BiLstmTagger
 from healthposts.methods.matched import Decoy, MatchedTagger
 from healthposts.methods.positives import PositivesTagger
 from healthposts.prompting.matcher import PhraseMatcher, candidates
 from healthposts.runner.plan import make_plan
-from healthposts.studies.adr_extraction import report
+from healthposts.studies.adr_extraction import report, whole_post
 from healthposts.studies.adr_extraction.design import DESIGN, PROMPTS
 from healthposts.studies.adr_extraction.difficulty import check_harder
 from healthposts.studies.adr_extraction.matching import false_grounding
@@ -60,6 +60,34 @@ def test_whether_lay_text_is_harder(lay, right, floor, verdict):
     reports = [run_on("ade", 70), run_on("ade", floor, "lexicon")]
     (claim,) = check_harder("Harder", [run_on(lay, right)], reports, "few_shot", Criterion())
     assert claim.verdict == verdict
+
+
+def marking_all(run):
+    method = WholePost().fit(run.posts, [])
+    return replace(run, name="whole_post", method=method, predictions=method.predict(run.posts))
+
+
+def test_the_whole_post_is_marked_without_its_margins_and_a_blank_one_not_at_all(tmp_path):
+    WholePost().fit(run_on("ade", 0).posts, []).save(tmp_path)
+    marked, blank = load_model(tmp_path).predict([Post("1", " a rash\n"), Post("2", " ")])
+    assert [(span.label, span.start, span.end) for span in marked.spans] == [("ADR", 1, 7)]
+    assert blank.spans == ()
+
+
+def test_marking_the_whole_post_wins_by_the_lenient_rules_only():
+    good, poor = run_on("ade", 90, "good"), run_on("ade", 50, "poor")
+    trivial = marking_all(good)
+    assert [trivial.score(rule).f1 for rule in ("overlap", "cocos", "token", "exact")] == pytest.approx([1, 1, 0.4, 0])
+    verdicts = [check_claim("", [good, poor, trivial], "good", "poor", Criterion(by)) for by in ("overlap", "token")]
+    assert [claim.verdict for (claim,) in verdicts] == ["not tested", "supported"]
+
+
+def test_the_words_on_the_whole_post_follow_its_scores():
+    trivial = marking_all(run_on("ade", 0))
+    assert "overlap F1 1.000" in whole_post.in_brief([trivial]) and "token F1 0.400" in whole_post.in_brief([trivial])
+    assert "0.96 by such a rule cannot show" in whole_post.beside_the_paper([trivial])
+    assert "cannot show" not in whole_post.beside_the_paper([run_on("ade", 50)])
+    assert "No test post" in whole_post.beside_the_paper([trivial.only("none", lambda post: False)])
 
 
 def test_the_decoy_names_only_what_a_post_lacks_and_its_luck_is_counted():

@@ -19,6 +19,7 @@ from healthposts.methods import (
     PositivesTagger,
     PromptedClassifier,
     SameLabel,
+    WholePost,
 )
 from healthposts.prompting.matcher import PhraseMatcher
 from healthposts.studies.adr_extraction.params import AdrExtraction
@@ -116,6 +117,12 @@ ARMS: dict[str, Arm[AdrExtraction]] = {
         lambda params, dataset: decoys(params),
         for_decoys,
         analysis=True,
+    ),
+    "whole_post": Arm(
+        "whole post",
+        "A trivial baseline: it marks all of every post as one reaction.",
+        lambda params, dataset: WholePost(),
+        trivial=True,
     ),
     "lexicon": Arm(
         "lexicon",
