@@ -67,7 +67,7 @@ def test_the_summary_compares_on_the_same_posts_and_gives_each_claim_one_line():
         ["always_yes (stronger)", "0.500 (0.100 to 0.990)"],
         ["supported on cadec"],
     ]
-    assert "0.800 for Fine-tuned LLM (tiny), against 0.927" in in_brief(result_on("cadec", findings={}))[0]
+    assert "(tiny), at 0.800. The paper has 0.927" in in_brief(result_on("cadec", findings={}))[0]
 
 
 def test_a_best_that_was_scored_on_other_posts_stands_apart():

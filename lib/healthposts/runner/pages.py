@@ -114,6 +114,7 @@ class Site:
             title=executed.title,
             body=rendering.typeset(html, lambda link: self._address(link, source, executed.page)),
             executed=executed,
+            version=executed.result and executed.result["environment"].get("packages", {}).get("healthposts"),
             guide=self.targets.get(f"docs/studies/{executed.study}.md"),
             # From disk, a browser saves only a file that the link itself holds.
             download=rendering.data_address(_without_outputs(executed.notebook), "application/x-ipynb+json"),
@@ -129,7 +130,8 @@ class Site:
         if cell.cell_type != "code":
             return Markup()
         source = rendering.code(cell.source)
-        if tags & {INJECTED, SETUP}:
+        # Notebooks of earlier releases do not tag their imports.
+        if tags & {INJECTED, SETUP} or (".from_notebook(globals())" in cell.source and not cell.outputs):
             name = "The parameters of this run" if INJECTED in tags else "Imports and set-up"
             source = Markup("<details><summary>{}</summary>{}</details>").format(name, source)
         outputs = Markup().join(rendering.output(each, self.picture) for each in cell.outputs)

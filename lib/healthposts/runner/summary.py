@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ Record = Mapping[str, Any]
 
 VERDICTS = ("supported", "contradicted", "inconclusive", "not tested")
 MIXED = "with mixed verdicts"
+PAPERS = "The paper's method"
 SAMPLE = "The bundled sample is model-written: scores on it show that the code runs, and no more."
 SUBSETS = {"llm_posts": "", "positives": " that hold a reaction", "without DOSE": ", doses aside"}
 
@@ -104,18 +104,17 @@ def plain(text: str) -> str:
 def _measured(result: Record) -> list[str]:
     if not (rows := _headline_rows(result)):
         return []
-    by_role = [
-        f"{role}: {'; '.join(_beside_its_figure(result, row) for _, row in group)}."
-        for role, group in groupby(rows, key=itemgetter(0))
-    ]
-    return [" ".join([f"We measured {_scope(rows[0][1])}.", *by_role])]
-
-
-def _beside_its_figure(result: Record, row: Record) -> str:
-    theirs = [
-        f", against {each.value:.3f} for {each.method}" for each in _papers_figures(result) if is_beside(each, row)
-    ]
-    return f"{row['value']:.3f} for {_with_model(result, row)}{''.join(theirs)}"
+    sentences = [f"We measured {_scope(rows[0][1])}."]
+    if papers := [row for role, row in rows if role == PAPERS]:
+        row = max(papers, key=itemgetter("value"))
+        theirs = [
+            f" The paper has {each.value:.3f} for {each.method}."
+            for each in _papers_figures(result)
+            if is_beside(each, row)
+        ]
+        which = "Of the paper's methods, the highest here is" if len(papers) > 1 else "The paper's method is"
+        sentences.append(f"{which} {_with_model(result, row)}, at {row['value']:.3f}.{''.join(theirs)}")
+    return [" ".join([*sentences, *(f"{role}: {row['value']:.3f}." for role, row in rows if role != PAPERS)])]
 
 
 def _paper(result: Record) -> list[str]:
@@ -188,7 +187,7 @@ def _headline_rows(result: Record) -> list[tuple[str, Record]]:
     scopes = Counter(_key(row) for row in candidates if row["corpus"] == candidates[0]["corpus"])
     peers = [row for row in rows if _key(row) == max(scopes, key=scopes.__getitem__)]
     peers.sort(key=lambda row: -row["value"])
-    chosen = [("The paper's method", row) for method in papers for row in peers if _family(row) == method]
+    chosen = [(PAPERS, row) for method in papers for row in peers if _family(row) == method]
     trivial = {name for name, arm in design_of(result["study"]).arms.items() if arm.trivial}
     rivals = [row for row in peers if _family(row) not in trivial]
     if best := [row for row in rivals if row["method"] == "best"]:
