@@ -113,7 +113,8 @@ class Coder:
         common, coded = list(self._common.items()), []
         for phrase, shortlist in zip(phrases, shortlists, strict=True):
             similarity = self._vectors @ vectors[phrase]
-            candidates = [(float(similarity[at]), *common[at]) for at in np.argsort(-similarity)[:NEAREST]]
+            nearest = np.argsort(-similarity)[:NEAREST].tolist()
+            candidates = [(float(similarity[at]), common[at][0], common[at][1]) for at in nearest]
             candidates += [(float(vectors[name] @ vectors[phrase]), name, term) for name, term in shortlist]
             merits = [score + self._adjustment(phrase, name, term) for score, name, term in candidates]
             score, _, term = candidates[int(np.argmax(merits))]

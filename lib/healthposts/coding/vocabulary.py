@@ -151,4 +151,4 @@ def _read_table(path: Path) -> Vocabulary:
 def _strings(cell: object) -> list[str]:
     values = cell if isinstance(cell, list | tuple) else [cell]
     texts = (str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values if v is not None and v == v)
-    return [text.strip() for text in texts if text.strip()]
+    return [" ".join(text.split()) for text in texts if text.strip()]

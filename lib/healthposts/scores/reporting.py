@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from numbers import Real
 from typing import NamedTuple
 
@@ -98,26 +98,33 @@ def find_signals(reports: Iterable[tuple[Hashable, str, str | None]], min_report
     A reporter falls in one cell of each table, however often they post. A term of None is a reaction that has no
     code: it makes its reporter one of the drug's, and has no row.
     """
-    from scipy.stats import false_discovery_control
-
-    with_pair = defaultdict[tuple[str, str], set[Hashable]](set)
-    with_drug, with_term = defaultdict[str, set[Hashable]](set), defaultdict[str, set[Hashable]](set)
+    with_pair: dict[tuple[str, str], set[Hashable]] = defaultdict(set)
+    with_drug: dict[str, set[Hashable]] = defaultdict(set)
+    with_term: dict[str, set[Hashable]] = defaultdict(set)
     for reporter, drug, term in reports:
         with_drug[drug].add(reporter)
         if term is not None:
             with_term[term].add(reporter)
             with_pair[drug, term].add(reporter)
-    everyone, signals = len(set[Hashable]().union(*with_drug.values())), []
+    everyone, signals = len({reporter for reporters in with_drug.values() for reporter in reporters}), []
     for (drug, term), reporters in with_pair.items():
         exposed, others = with_drug[drug], everyone - len(with_drug[drug])
         a, c = len(reporters), len(with_term[term]) - len(with_term[term] & exposed)
         cells = (a, len(exposed) - a, c, others - c)
         statistics = disproportionality(*cells) if min(a, others) >= min_reporters else None
         signals.append(Signal(drug, term, *cells, statistics, None))
-    # Benjamini and Hochberg's correction counts every pair that could have had enough reporters. Counting only those
-    # that did would first pick the lucky ones, and then treat them as all there were.
     drugs, terms = (sum(len(who) >= min_reporters for who in each.values()) for each in (with_drug, with_term))
-    tested = [signal.statistics.p for signal in signals if signal.statistics]
-    rates = iter(false_discovery_control(tested) * drugs * terms / len(tested) if tested else ())
-    signals = [signal._replace(q=min(1.0, float(next(rates)))) if signal.statistics else signal for signal in signals]
+    rates = iter(false_discovery_rates([signal.statistics.p for signal in signals if signal.statistics], drugs * terms))
+    signals = [signal._replace(q=next(rates)) if signal.statistics else signal for signal in signals]
     return sorted(signals, key=lambda signal: (-signal.a, signal.drug, signal.term))
+
+
+def false_discovery_rates(p_values: Sequence[float], possible_pairs: int) -> list[float]:
+    """Benjamini and Hochberg's correction, over every pair that could have had enough reporters.
+
+    Counting only those that did would pick the lucky ones, and treat them as all there were.
+    """
+    from scipy.stats import false_discovery_control
+
+    rates = false_discovery_control(p_values) if p_values else []
+    return [min(1.0, float(rate) * possible_pairs / len(p_values)) for rate in rates]

@@ -119,7 +119,7 @@ def pair_by_sentence(post: Post) -> list[Reaction]:
     reactions = []
     for start, end in sentence_offsets(post.text) if post.spans else ():
         inside = [span for span in post.spans if start <= span.start < end]
-        drugs = [span.text_in(post.text) for span in inside if span.label.upper() in DRUG]
+        drugs: list[str | None] = [span.text_in(post.text) for span in inside if span.label.upper() in DRUG]
         reactions += [
             Reaction(span.text_in(post.text), span.start, span.end, drug, "self")
             for span in inside
@@ -134,7 +134,7 @@ def _annotated(post: Post, answer: Answer, threshold: float) -> Post:
     if answer.error:
         return replace(post, label=None, spans=(), extra={"score": None})
     spans = (
-        Span(each["label"], each.get("fragments") or [(each["start"], each["end"])]) for each in answer.spans or ()
+        Span(each["label"], each.get("fragments") or ((each["start"], each["end"]),)) for each in answer.spans or ()
     )
     return replace(post, label=answer.label, spans=tuple(spans), extra={"score": answer.score, "threshold": threshold})
 

@@ -147,7 +147,7 @@ def _row(findings: Findings, signal: Signal) -> dict[str, Any]:
         lines = Markup("").join(
             quoted.format(highlight(each.sentence, each.spans), each.post[:40]) for each in quotes.values()
         )
-        term = Markup("<details><summary>{}</summary>{}</details>").format(term, lines)
+        term = Markup('<details style="margin:0"><summary>{}</summary>{}</details>').format(term, lines)
     rate = None if signal.q is None else "under 0.001" if signal.q < 0.001 else f"{signal.q:.3f}"
     return {"Term": term, "Reporters": signal.a, "ROR (95% interval)": _odds(signal.statistics), "FDR": rate}
 
