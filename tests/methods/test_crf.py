@@ -106,7 +106,7 @@ def test_a_saved_crf_gives_the_same_answers_and_labels_posts(tagger, tmp_path):
     tagger.save(tmp_path)
     loaded = load_model(tmp_path)
     assert {path.suffix for path in tmp_path.iterdir()} <= {".json", ".safetensors", ".txt"}
-    assert torch.equal(loaded._crf.transitions, tagger._crf.transitions)
+    assert torch.equal(loaded.crf.transitions, tagger.crf.transitions)
     assert [each.spans for each in label_posts(TRAIN, [loaded])] == [each.spans for each in tagger.predict(TRAIN)]
 
 

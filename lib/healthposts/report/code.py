@@ -2,6 +2,7 @@
 
 import inspect
 import textwrap
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,9 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from healthposts.report.markup import Html, note
+
+# A notebook that imports a method to show it imports tqdm too, which asks for widgets that no notebook here uses.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 
 def source(*definitions: Callable[..., Any]) -> Html:

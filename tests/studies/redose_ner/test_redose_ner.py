@@ -1,5 +1,7 @@
 """Study 3: its demo, its paper file at a tiny size, and its analyses on runs whose answers are known."""
 
+import json
+import os
 import zipfile
 from collections import Counter
 from dataclasses import replace
@@ -17,13 +19,14 @@ from healthposts.methods import Lexicon
 from healthposts.methods.encoder import DEFAULT_ENCODER
 from healthposts.methods.tagger import SentenceTagger
 from healthposts.runner.plan import make_plan
-from healthposts.studies.redose_ner import entities
+from healthposts.studies.redose_ner import analysis, claims, steps
 from healthposts.studies.redose_ner import report as show
-from healthposts.studies.redose_ner.params import RedoseNer
+from healthposts.studies.redose_ner.design import DESIGN
 from healthposts.torch_support.hub import model_revision
 
 STUDY = "redose_ner"
-METHODS = {"lexicon", *RedoseNer.trained_methods, *RedoseNer.prompted_methods}
+METHODS = set(DESIGN.arms)
+TRAINED = METHODS - {"lexicon", *show.PROMPTS}
 
 
 @pytest.fixture(scope="module")
@@ -39,16 +42,16 @@ def test_every_method_has_both_scores_for_each_type_and_without_dose(result):
     ]
     assert rows >= {(name, f"{match}_f1", *s) for name in METHODS for match in ("exact", "document") for s in scopes}
     assert len({claim["claim"] for claim in result["claims"]}) == 5
-    assert make_plan(RedoseNer()).fits == len(RedoseNer.trained_methods)
+    assert make_plan(DESIGN, DESIGN.parameters()).fits == len(TRAINED)
 
 
 def test_every_tagger_beats_the_word_list_and_finds_strings_that_it_cannot(result):
     f1 = {row["method"]: row["value"] for row in f1_rows(result, label=None, subset=None)}
     unseen = {row["method"]: row["value"] for row in result["findings"]["novelty"] if row["strings"] == "unseen"}
     assert unseen["lexicon"] == 0
-    assert all(f1[name] > f1["lexicon"] and unseen[name] > 0 for name in RedoseNer.trained_methods)
+    assert all(f1[name] > f1["lexicon"] and unseen[name] > 0 for name in TRAINED)
     dropping = result["findings"]["dropping"][-1]
-    assert (dropping["kept"], dropping["dropped"]) == (f1["sentence_tagger"], f1["switch_flipped"])
+    assert (dropping["kept"], dropping["dropped"]) == (f1["sentence_tagger"], f1["entity_free_ablation"])
 
 
 def test_the_saved_best_model_the_bioc_file_and_the_brat_folder_give_the_reported_score(demo, result):
@@ -99,12 +102,12 @@ def test_the_paper_file_at_a_tiny_size_on_a_users_two_bioc_files_with_types_of_t
 def test_redose_is_refused_while_masked_and_recognised_with_a_text(tmp_path, outside_data):
     with zipfile.ZipFile(outside_data("redose/data.zip")) as archive:
         archive.extractall(tmp_path / "copy")
-    params = RedoseNer(corpora=[str(tmp_path / "copy")], out_dir=str(tmp_path))
+    values = {"corpora": [str(tmp_path / "copy")]}
     with pytest.raises(InputError, match="masked by underscores"):
-        Study(params).load()
+        Study(DESIGN, values).load()
     path = tmp_path / "copy/test set_notext.xml"
     path.write_bytes(path.read_bytes().replace(b"<text>__", b"<text>A "))
-    study = Study(params)
+    study = Study(DESIGN, values)
     assert list(study.load()) == ["redose_full"]
     counts = repr(show.redose_counts(study))
     assert "4,837 (paper: 4,784)" in counts and counts.count("paper:") == 3
@@ -126,15 +129,15 @@ def run_of(name, method, drugs, effects, dev_f1=(0.5, 0.5)):
     [(40, 20, "supported"), (20, 40, "contradicted"), (30, 29, "inconclusive"), (2, 0, "not tested")],
 )
 def test_the_hardest_type(drugs, effects, verdict):
-    runs = [run_of("lexicon", Lexicon(), 2, 0), run_of("ours", SentenceTagger(), drugs, effects)]
-    assert [claim.verdict for claim in entities.hardest_type("", runs, "ours", "EFFECT")] == [verdict]
+    runs = [run_of("lexicon", Lexicon(), 2, 0), run_of("sentence_tagger", SentenceTagger(), drugs, effects)]
+    assert [claim.verdict for claim in claims.hardest_type("", runs, "EFFECT")] == [verdict]
 
 
 def test_each_general_encoder_meets_each_biomedical_one():
     found = {"bert": 30, "weak": 10, "strong": 40}
-    runs = [run_of(f"ours@{model}", SentenceTagger(model=model), n, n) for model, n in found.items()]
+    runs = [run_of(f"sentence_tagger@{model}", SentenceTagger(model=model), n, n) for model, n in found.items()]
     for biomedical, verdicts in ((["weak", "strong"], ["supported", "contradicted"]), ([], ["not tested"])):
-        assert [each.verdict for each in entities.general_beats_biomedical("", runs, "ours", biomedical)] == verdicts
+        assert [each.verdict for each in claims.general_beats_biomedical("", runs, biomedical)] == verdicts
 
 
 def test_best_is_chosen_in_each_fold_on_its_development_posts():
@@ -144,27 +147,68 @@ def test_best_is_chosen_in_each_fold_on_its_development_posts():
 
 def test_leaving_a_type_out_and_dividing_by_each_folds_own_training_posts():
     run = run_of("ours", SentenceTagger(), 40, 10)
-    assert [(each.subset, each.score().f1) for each in entities.without("EFFECT", [run])] == [("without EFFECT", 1)]
-    assert entities.without("DOSE", [run]) == []
+    assert [(each.subset, each.score().f1) for each in analysis.without("EFFECT", [run])] == [("without EFFECT", 1)]
+    assert analysis.without("DOSE", [run]) == []
     only_drugs = [replace(POSTS[0], spans=POSTS[0].spans[:1])]
     split = Split("two", [Fold(only_drugs, [], POSTS[:20]), Fold(POSTS[:1], [], POSTS[20:])])
-    rows = entities.recall_by_novelty([run], {"mine": split})
+    rows = analysis.recall_by_novelty([run], {"mine": split})
     assert [(row["spans"], row["value"]) for row in rows] == [(60, pytest.approx(40 / 60)), (20, 0.5)]
 
 
 def test_a_rerun_keeps_corrections_and_says_that_they_differ(tmp_path):
-    paths = entities.write_annotations(POSTS, tmp_path, "mine")
+    paths = analysis.write_annotations(POSTS, tmp_path, "mine")
     (paths[1] / "0.ann").write_text("", encoding="utf-8")
-    assert entities.write_annotations(POSTS, tmp_path, "mine") == paths
+    assert analysis.write_annotations(POSTS, tmp_path, "mine") == paths
     assert "40 40 brat" in (shown := repr(show.read_back(POSTS, paths))) and shown.endswith("40 39")
 
 
-def test_larger_tagger_takes_one_mapping_or_several_with_different_models():
-    def taggers(value):
-        return [(each.pretrained, each.epochs) for each in RedoseNer.checked({"larger_tagger": value}).larger_taggers]
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no modes")
+def test_no_other_account_can_read_the_annotations(tmp_path):
+    analysis.write_annotations(POSTS, tmp_path / "annotations", "mine")
+    assert not (tmp_path / "annotations").stat().st_mode & 0o077
 
-    assert taggers("{model: a/base, refit: true}") == [("base", 4), ("base+dev", 4)]
-    assert taggers("[{model: a/base}, {model: a/large, epochs: 2}]") == [("base", 4), ("large", 2)]
-    assert taggers("null") == taggers("[]") == []
-    with pytest.raises(InputError, match="only once"):
-        taggers("[{model: a/base}, {model: b/base}]")
+
+def test_a_type_of_two_words_is_handed_on_as_bioc_alone(tmp_path):
+    posts = [Post("1", "hives", spans=[Span("Skin sign", [(0, 5)])])]
+    assert [path.suffix for path in analysis.write_annotations(posts, tmp_path, "mine")] == [".xml"]
+
+
+def test_an_example_of_an_error_shows_the_spans_around_it_and_how_common_its_kind_is():
+    run = run_of("best", SentenceTagger(), 40, 10)
+    shown = " ".join(repr(show.error_examples(Study(DESIGN), [run])).split())
+    assert shown.count("1 of 30 “rash” (EFFECT) ; Marked: zorvex DRUG rash EFFECT") == 2
+    assert shown.count("Predicted: zorvex DRUG rash") == 2
+    assert "zorvex" not in repr(show.error_examples(Study(DESIGN, {"quote_posts": False}), [run]))
+
+
+def test_a_string_that_is_found_in_only_some_posts_is_listed_once():
+    study = Study(DESIGN)
+    study.splits = {"mine": Split("one", [Fold([], [], POSTS)])}
+    shown = repr(show.new_strings(study, [run_of("best", SentenceTagger(), 20, 0)]))
+    assert shown.endswith("always none sometimes zorvex never none")
+
+
+def test_the_ablation_is_read_the_same_way_whichever_choice_the_study_made():
+    kept, dropped = run_of("a", SentenceTagger(), 40, 40), run_of("b", SentenceTagger(drop_entity_free=True), 40, 0)
+    rows = analysis.dropping_effect([kept], [dropped])
+    assert rows == analysis.dropping_effect([dropped], [kept])
+    assert (rows[1]["rate"], rows[1]["kept"], rows[1]["dropped"]) == ("recall", 1, 0.5)
+
+
+def test_the_page_shows_the_steps_and_the_headline_the_papers_methods(demo, result):
+    notebook = json.loads((demo(STUDY) / "runs/demo" / STUDY / "notebook.ipynb").read_bytes())
+    outputs = [output for cell in notebook["cells"] for output in cell.get("outputs", ())]
+    text = " ".join("".join(output["data"]["text/plain"]) for output in outputs)
+    assert "heat map of the CRF's transition scores" in text and "Cosine Training sentence" in text
+    assert all(f"the paper's: {DESIGN.titles[name]}" in result["headline"] for name in show.PAPERS)
+
+
+def test_the_forward_pass_counts_the_well_formed_paths(demo, result):
+    folder = demo(STUDY) / "runs/demo" / STUDY / "models/crf_tagger"
+    run = run_of("crf_tagger", SentenceTagger(), 0, 0)
+    run = replace(run, fits=[replace(run.fits[0], model_folder=folder)])
+    shown = repr(steps.forward_pass([run], [Post("1", "took zorvex")]))
+    words = shown.split()
+    # O or one of three Bs; then any of those four, or the I that goes with a B.
+    assert (words[words.index("Best") + 3], words[words.index("Best") + 7]) == ("4", str(4 * 4 + 3))
+    assert 1 / 19 <= float(words[words.index("probability") + 1].rstrip(".")) <= 1

@@ -115,7 +115,8 @@ DESIGN: Design[RedoseNer] = Design(
     params=RedoseNer,
     tasks=("drugs",),
     arms=ARMS,
-    paper_methods=("sentence_tagger", "crf_tagger", "retrieval"),
+    # The paper also tries a CRF and fixed examples, and finds neither better than these.
+    paper_methods=("sentence_tagger", "retrieval"),
     load=load,
     split=split_marked,
 )

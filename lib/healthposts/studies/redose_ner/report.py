@@ -19,12 +19,15 @@ from healthposts.posts import Post, Prediction, Span, plain_form
 from healthposts.report import Figure, score_figure, score_grid
 from healthposts.report.markup import NOTHING_RAN, Html, note, sentence, stack, table
 from healthposts.report.quotes import WITHHELD, highlight
+from healthposts.report.score_tables import match_of
 from healthposts.scores import interval_text
 from healthposts.studies.redose_ner.agreement import annotators
 from healthposts.studies.redose_ner.analysis import seen_and_unseen
 from healthposts.studies.redose_ner.span_errors import KINDS, Outcome, outcomes
 
 Rows = Sequence[Mapping[str, Any]]
+PROMPTS = ("one_shot", "retrieval")
+PAPERS = ("sentence_tagger", "crf_tagger", *PROMPTS)
 CONTEXT, MOST_STRINGS = 45, 15
 
 
@@ -98,16 +101,18 @@ def dropping(rows: Rows) -> Html:
 
 def f1_by_type(scores: pd.DataFrame) -> Html:
     return score_grid(
-        scores, lambda row: row["label"] or ("Without DOSE" if "DOSE" in str(row.get("subset")) else "All")
+        scores,
+        lambda row: row["label"] or ("Without DOSE" if "DOSE" in str(row.get("subset")) else "All"),
+        lambda row: {f"By {match_of(row)} match": row["title"]},
     )
 
 
 def headline(exact: pd.DataFrame, document: pd.DataFrame) -> Figure | Html:
     """The paper's two comparisons: the taggers by position and, where an LLM ran, the paper's methods by string."""
     families = document["method"].map(lambda name: split_name(name)[0])
-    prompted = document["corpus"].isin(document["corpus"][families.isin(["one_shot", "retrieval"])])
-    rows = pd.concat([exact, document[prompted & ~families.isin(["tagger", "entity_free_ablation", "committee"])]])
-    return score_figure(rows[rows.reindex(columns=["subset"])["subset"].map(lambda name: "DOSE" not in str(name))])
+    prompted = document["corpus"].isin(document["corpus"][families.isin(PROMPTS)])
+    rows = pd.concat([exact, document[prompted & families.isin(["lexicon", *PAPERS])]], ignore_index=True)
+    return score_figure(rows[["DOSE" not in str(row.get("subset")) for row in rows.to_dict("records")]], PAPERS)
 
 
 def errors(study: Study[Any], rows: Rows, by: str = "method") -> Html:
@@ -147,11 +152,9 @@ def novelty(study: Study[Any], rows: Rows) -> Html:
     for posts, own in _by_posts(rows):
         lines: dict[str, dict[str, Any]] = {}
         for row in own:
-            line = lines.setdefault(row["method"], {"Method": study.title(row["method"]), "Seen": None, "Unseen": None})
-            line[row["strings"].capitalize()] = _with_interval(row) + Markup("<br><small>{:,} spans</small>").format(
-                row["spans"]
-            )
-        parts += [sentence(f"Recall and its 95% interval in {posts}:"), table(list(lines.values()))]
+            line = lines.setdefault(row["method"], {"Method": study.title(row["method"])})
+            line[f"{row['spans']:,} {row['strings']}"] = _with_interval(row)
+        parts += [sentence(f"Recall and its 95% interval on the spans of {posts}:"), table(list(lines.values()))]
     return stack(parts)
 
 

@@ -33,6 +33,10 @@ def sentences_to_follow(study: Study[RedoseNer], count: int = 2) -> list[Post]:
     return sorted(training_sentences(_quotable_fold(study).test), key=awkwardness)[:count]
 
 
+def quoted(*posts: Post) -> Html:
+    return stack(Html(Markup("<blockquote>{}</blockquote>").format(highlight(each.text, each.spans))) for each in posts)
+
+
 def transitions(runs: Sequence[Run]) -> Figure | Html:
     """A heat map of what the CRF learnt, for each corpus's first encoder."""
     firsts = [run for at, run in enumerate(runs) if not at or run.corpus != runs[at - 1].corpus]
@@ -47,10 +51,13 @@ def transitions(runs: Sequence[Run]) -> Figure | Html:
             scores = pd.DataFrame(tagger.crf.transitions.numpy(force=True), names, names)
             scores = scores.where(allowed_steps(len(names)) == 0)
             limit, numbered = scores.abs().max().max(), len(names) <= MOST_NUMBERED_TAGS
-            colours = {"cmap": "vlag_r", "vmin": -limit, "vmax": limit, "cbar_kws": {"label": "Score of the step"}}
-            sns.heatmap(scores, annot=numbered, fmt="+.2f", linewidths=1, ax=ax, **colours)
-            ax.set(xlabel="To this tag", ylabel="From this tag", facecolor="#d9d9d9")
+            colours = {"cmap": "RdBu", "vmin": -limit, "vmax": limit, "cbar_kws": {"label": "Score of the step"}}
+            sns.heatmap(
+                scores, xticklabels=True, yticklabels=True, annot=numbered, fmt="+.2f", linewidths=1, ax=ax, **colours
+            )
+            ax.set(xlabel="To this tag", ylabel="From this tag", facecolor="#9a9a9a")
             ax.set_title(f"{run.corpus}, {describe(run)}", loc="left")
+            ax.set_xticklabels([name.replace("-", "-\n", 1) for name in names], rotation=0 if numbered else 90)
             ax.tick_params(axis="y", rotation=0)
             ax.grid(visible=False)
             high, low = (" to ".join(step) for step in scores.stack().agg(["idxmax", "idxmin"]))
@@ -76,10 +83,10 @@ def forward_pass(runs: Sequence[Run], sentences: Sequence[Post]) -> Html:
             log_z = forward_algorithm(logits[:read], crf.steps, present[:read])
             # If every path scores 0, Z is their number.
             paths = forward_algorithm(0 * logits[:read], crf.steps - crf.transitions, present[:read]).exp()
-            counts = {"Paths": f"{paths.item():,.9g}", "log Z": log_z.item()}
+            counts = {"Paths so far": f"{paths.item():,.9g}", "Their log Z": log_z.item()}
             lines.append({"Word": post.text[start:end], **counts, "Best path": names[tag]})
         chance = np.exp(-crf([logits[:, 0]], [torch.tensor(path, dtype=torch.long)]).item())
-        parts += [_quoted(post), table(lines), sentence(f"The best path has probability {chance:.3f}.")]
+        parts += [quoted(post), table(lines), sentence(f"The best path has probability {chance:.3f}.")]
     return stack([*parts, note(f"By the {describe(runs[0])} that was trained on {runs[0].corpus}.")])
 
 
@@ -94,7 +101,7 @@ def neighbours(study: Study[RedoseNer], runs: Sequence[Run], sentences: Sequence
     examples, parts = _prompter(study, runs[0]).chosen, []
     for post, found in zip(sentences, examples.nearest(sentences), strict=True):
         rows = [{"Cosine": cosine, "Training sentence": highlight(each.text, each.spans)} for each, cosine in found]
-        parts += [_quoted(post), table(rows)]
+        parts += [quoted(post), table(rows)]
     return stack([*parts, note(f"Out of {len(examples.posts):,} training sentences of {quotable(study).name}.")])
 
 
@@ -109,7 +116,3 @@ def _prompter(study: Study[RedoseNer], run: Run) -> Prompted:
 def _quotable_fold(study: Study[RedoseNer]) -> Fold:
     shown = quotable(study)
     return (study.splits.get(shown.name) or make_split(shown.posts, seed=study.params.seed)).folds[0]
-
-
-def _quoted(post: Post) -> Html:
-    return Html(Markup("<blockquote>{}</blockquote>").format(highlight(post.text, post.spans)))
