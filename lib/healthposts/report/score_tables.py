@@ -48,7 +48,8 @@ def _tables(frame: pd.DataFrame, line: Callable[[Row], Row], cells: Callable[[Ro
             row = {str(name): value for name, value in record.items()}
             key = tuple(line(row).values())
             lines.setdefault(key, dict(line(row))).update(cells(row))
-            counts.setdefault(key, {"Posts": row["n"], "Failed": row["failed"] or None})
+            if counts.setdefault(key, {"Posts": row["n"], "Failed": row["failed"] or None})["Posts"] != row["n"]:
+                counts[key] = {**counts[key], "Posts": None}
         same_posts = own["n"].nunique() == 1
         posts = f"{own['n'].iloc[0]:,} test posts" if same_posts else "the test posts"
         columns = dict.fromkeys(name for each in lines.values() for name in each)

@@ -18,6 +18,8 @@ from healthposts.report.quotes import FEWEST_UNQUOTED
 from healthposts.scores import interval_text
 from healthposts.storage import data_folder
 
+FEWEST_FOLDED = 12
+
 
 def corpora(study: Study[Any]) -> Html:
     """Each corpus's size and labels, with its credit, what was left out of it, and any corpus that was skipped."""
@@ -130,7 +132,13 @@ def published(study: Study[Any]) -> Html:
         )
     origins = dict.fromkeys(f"{figure.corpus} ({figure.source}): {figure.differences}" for figure in figures)
     apart = [] if any(row["Ours"] for row in rows) else [sentence("No score of this run is comparable with these.")]
-    return stack([table(rows), *apart, *map(note, origins)])
+    chief = [
+        row for row, each in zip(rows, figures, strict=True) if row["Ours"] or each.ours in study.design.paper_methods
+    ]
+    if len(rest := [row for row in rows if row not in chief]) < FEWEST_FOLDED or not chief:
+        return stack([table(rows), *apart, *map(note, origins)])
+    folded = Markup("<details><summary>The paper's {} other figures</summary>{}</details>")
+    return stack([table(chief), Html(folded.format(len(rest), table(rest).markup)), *apart, *map(note, origins)])
 
 
 def methods(study: Study[Any]) -> Html:

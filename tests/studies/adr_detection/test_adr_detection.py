@@ -32,7 +32,7 @@ def test_the_demo_scores_every_method_on_the_same_posts_and_says_where_rationale
     folder = demo("adr_detection")
     result = result_of(folder, "adr_detection")
     shared = {row["method"]: row["n"] for row in f1_rows(result, subset="llm_posts")}
-    assert shared == dict.fromkeys(METHODS | {"clusters@3", "clusters@8"}, 12)
+    assert shared == dict.fromkeys(METHODS | {"best", "clusters@3", "clusters@8"}, 12)
     assert {row["method"] for row in f1_rows(result, subset="random_folds")} == {"svm", "encoder"}
     assert result["findings"]["tuning_rationales"] == {"spans": DESIGN.parameters().tuning_posts}
     with next((folder / "runs/demo/adr_detection").glob("worksheet-*.csv")).open(encoding="utf-8-sig") as file:

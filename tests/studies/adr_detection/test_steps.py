@@ -21,7 +21,9 @@ POSTS = load_corpus("sample_adr")[:30]
 def test_the_tokens_and_weights_on_show_are_those_that_are_trained(architecture, tmp_path, monkeypatch):
     seen, loss = [], lora.answer_loss
     monkeypatch.setattr(lora, "answer_loss", lambda network, some: seen.extend(some) or loss(network, some))
-    posts = [next(post for post in POSTS if post.label == label) for label in ("Yes", "No")]
+    posts = [
+        min((post for post in POSTS if post.label == label), key=lambda post: len(post.text)) for label in ("Yes", "No")
+    ]
     student = TunedLlm(backbone=save_tiny_model(tmp_path / "base", architecture), rank=2, epochs=1, precision="full")
     shown = re.findall(r"last (\d+) of these (\d+)", repr(steps.loss_tokens(student, posts)))
     weights = repr(steps.weights(student))

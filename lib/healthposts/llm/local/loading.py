@@ -61,8 +61,12 @@ def unload() -> None:
 
 
 def four_bit(dtype: torch.dtype) -> Any:
-    """The `quantization_config` with which `from_pretrained` quantises each linear layer as it reads it."""
-    return transformers.BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype)
+    """Passed to `from_pretrained` as its `quantization_config`."""
+    return transformers.BitsAndBytesConfig(
+        load_in_4bit=True,  # each linear layer is quantised as it is read
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_compute_dtype=dtype,
+    )
 
 
 def load_network(source: Source, precision: str, *, bf16: bool = False) -> Any:

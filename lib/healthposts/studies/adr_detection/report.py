@@ -21,15 +21,15 @@ from healthposts.studies.adr_detection.transfer import Detector
 
 # The paper's two methods and their chief rivals, with their markers.
 MAIN_METHODS = {
+    "cot_tuned": "D",
+    "clustered_cot": "X",
     "svm": "o",
     "encoder": "s",
     "pooled": "h",
     "probe": "<",
-    "cot_tuned": "D",
     "plain_tuned": "^",
     "zero_shot": "v",
     "few_shot": "P",
-    "clustered_cot": "X",
 }
 CELL = Markup("{}<br><small>{}</small>")
 
@@ -48,10 +48,12 @@ def summary(runs: Sequence[Run]) -> list[str]:
         first, second = (next((run for run in runs if run.family == name), None) for name in (ours, plain))
         if first and second:
             gap = paired_test(after := first.score(), before := second.score())
+            verdict = "a clear difference" if gap.p_value < SIGNIFICANCE else "no clear difference"
+            if max(after.f1, before.f1) <= next(run for run in runs if run.method.trivial).score().f1:
+                verdict = "neither beats saying Yes to everything"
             sentences.append(
                 f"{use} to reason first, {first.method.pretrained} has an F1 of {after.f1:.3f} on {first.corpus}, "
-                f"against {before.f1:.3f} when plainly {use.lower()}: "
-                + ("a clear difference." if gap.p_value < SIGNIFICANCE else "no clear difference.")
+                f"against {before.f1:.3f} when plainly {use.lower()}: {verdict}."
             )
     return sentences
 
@@ -136,7 +138,7 @@ def by_subset(study: Study[Any], runs: Sequence[Run]) -> Html:
 
     def column(row: Any) -> str:
         subset = (row.get("subset") or "all").replace("llm_posts", "all").partition(" of ")[0]
-        return f"{subset.capitalize()} ({row['n']:,})"
+        return f"{subset.capitalize()}, n = {row['n']:,}"
 
     return score_grid(study.score([run for run in runs if run.method.trivial or run.family in MAIN_METHODS]), column)
 
@@ -166,8 +168,8 @@ def _f1(score: Score, *, bold: bool = False) -> Markup:
 
 def _main(runs: Sequence[Run]) -> list[tuple[Run, dict[str, Any]]]:
     """The main methods on the first corpus, each with its colour and shape."""
-    main = [run for run in runs if run.family in MAIN_METHODS and run.corpus == runs[0].corpus]
-    common = {"s": 55, "zorder": 3, "edgecolor": "white", "linewidth": 0.6}
+    main = [run for name in MAIN_METHODS for run in runs if (run.family, run.corpus) == (name, runs[0].corpus)]
+    common = {"s": 75, "zorder": 3, "edgecolor": "white", "linewidth": 0.6}
     return [
         (run, {"color": PALETTE[at % len(PALETTE)], "marker": MAIN_METHODS[run.family], "label": run.title, **common})
         for at, run in enumerate(main)

@@ -34,7 +34,9 @@ READ, SCORED = "border:1px solid #8886", "border:1px solid #b45500;background:#f
 def rationales(counts: Mapping[str, int]) -> Html:
     """Where the rationales came from."""
     parts = [f"{counts[source]:,} {words}" for source, words in SOURCES.items() if source in counts]
-    return sentence(f"Of {sum(counts.values()):,} rationales, {'; '.join(parts)}." if parts else "None was needed.")
+    if len(parts) > 1:
+        return sentence(f"Of {sum(counts.values()):,} rationales, {'; '.join(parts)}.")
+    return sentence(" ".join(f"All {n:,} rationales {SOURCES[source]}." for source, n in counts.items()))
 
 
 def first_student(study: Study[Any]) -> TunedLlm | None:
@@ -98,7 +100,7 @@ def replies(study: Study[Any], runs: Sequence[Run], method: str, each: int = 2) 
         return WITHHELD
     pairs = list(zip(run.posts, run.predictions, strict=True))
     shown = [pair for label in run.dataset.labels for pair in [p for p in pairs if p[0].label == label][:each]]
-    return table([{"Post": _labelled(post), "Reply": said.reply} for post, said in shown])
+    return table([{"Label and post": _labelled(post), "Reply": said.reply} for post, said in shown])
 
 
 def cluster_map(chosen: Examples) -> Figure | Html:
@@ -108,11 +110,12 @@ def cluster_map(chosen: Examples) -> Figure | Html:
     from sklearn.decomposition import PCA
 
     points = PCA(2, random_state=0).fit_transform(found.embeddings)
+    size = min(26, 4 + 7000 / len(points))
     with canvas(4) as figure:
         ax = figure.subplots()
         for number, row in enumerate(found.central):
             (xs, ys), (x, y), colour = points[found.assignment == number].T, points[row], PALETTE[number % len(PALETTE)]
-            ax.scatter(xs, ys, color=colour, s=min(22, 4 + 6000 / len(points)), alpha=0.55, linewidth=0)
+            ax.scatter(xs, ys, color=colour, marker="o^sPD"[number % 5], s=size, alpha=0.6, linewidth=0)
             ax.scatter(x, y, color="white", s=260, edgecolor=colour, linewidth=3, zorder=3)
             ax.text(x, y, str(number + 1), ha="center", va="center_baseline", weight="bold", zorder=4)
         ax.set(xlabel="First principal component", ylabel="Second principal component")
@@ -148,7 +151,9 @@ def distances(chosen: Examples, posts: Sequence[Post]) -> Html:
     for post, vector in zip(posts, embed([post.text for post in posts]), strict=True):
         gaps = np.linalg.norm(found.centres - vector, axis=1)
         cells = [Markup("<b>{:.2f}</b>" if gap == gaps.min() else "{:.2f}").format(gap) for gap in gaps]
-        rows.append({"Post": _labelled(post), **{f"To {number}": cell for number, cell in enumerate(cells, 1)}})
+        rows.append(
+            {"Label and post": _labelled(post), **{f"To {number}": cell for number, cell in enumerate(cells, 1)}}
+        )
     return table(rows)
 
 
