@@ -5,7 +5,7 @@ import json
 
 import pytest
 import yaml
-from running import ROOT, f1_rows, result_of, run_all
+from running import ROOT, demo_cache, f1_rows, result_of, run_all
 
 from healthposts import load_corpus
 from healthposts.runner.plan import make_plan
@@ -48,7 +48,7 @@ def test_check_foretold_what_every_role_spent(demo):
 
 
 def test_the_grid_keeps_predictions_and_no_weights(demo):
-    fits = list((demo(STUDY) / "cache/fits").glob("unsaved_encoder-*"))
+    fits = list((demo_cache(demo(STUDY)) / "fits").glob("unsaved_encoder-*"))
     assert len(fits) >= 8 and all(
         list(fit.glob("test-*.json")) and not list(fit.rglob("*.safetensors")) for fit in fits
     )

@@ -56,11 +56,12 @@ def grid_figure(grids: Sequence[Grid]) -> Figure | Html:
                     _draw_line(ax, pd.DataFrame(line), number, len(arms), _added(arm))
                     ends = f"{line[0]['mean']:.3f} to {line[-1]['mean']:.3f}"
                     spoken.append(f"{grid.floor.corpus}, {share:.0%} of the sources, {_added(arm)}: {ends}")
-                ax.set(title=f"{share:.0%} of the sources", xticks=[row["added"] for row in line])
+                ax.set(title=f"{share:.0%}", xticks=[row["added"] for row in line])
             interval = NO_BARS if grid.floor.score().too_few_groups else "with its 95% interval"
             bars = "± SD over folds" if rows[0]["folds"] > 1 else interval
             axes[0].set(ylabel=f"F1, {bars}")
-            band.suptitle(f"{grid.floor.corpus}, {rows[0]['n']:,} test posts", x=0.01, ha="left", fontsize="medium")
+            heading = f"{grid.floor.corpus}, {rows[0]['n']:,} test posts, by the share of the sources trained on"
+            band.suptitle(heading, x=0.01, ha="left", fontsize="medium")
             band.supxlabel("Posts added for each source", fontsize="medium")
         figure.legend(
             *ax.get_legend_handles_labels(), loc="outside lower center", ncols=2 + (len(arms) == 2), frameon=False
