@@ -60,8 +60,8 @@ def transitions(runs: Sequence[Run]) -> Figure | Html:
             ax.set_xticklabels([name.replace("-", "-\n", 1) for name in names], rotation=0 if numbered else 90)
             ax.tick_params(axis="y", rotation=0)
             ax.grid(visible=False)
-            high, low = (" to ".join(step) for step in scores.stack().agg(["idxmax", "idxmin"]))
-            spoken.append(f"On {run.corpus} the highest is {high}, and the lowest {low}.")
+            by_step = pd.Series(scores.to_numpy().ravel(), [f"{a} to {b}" for a in names for b in names])
+            spoken.append(f"On {run.corpus} the highest is {by_step.idxmax()}, and the lowest {by_step.idxmin()}.")
         return finish(figure, f"A heat map of the CRF's transition scores. {' '.join(spoken)}")
 
 
@@ -86,12 +86,15 @@ def forward_pass(runs: Sequence[Run], sentences: Sequence[Post]) -> Html:
             counts = {"Paths so far": f"{paths.item():,.9g}", "Their log Z": log_z.item()}
             lines.append({"Word": post.text[start:end], **counts, "Best path": names[tag]})
         chance = np.exp(-crf([logits[:, 0]], [torch.tensor(path, dtype=torch.long)]).item())
-        parts += [quoted(post), table(lines), sentence(f"The best path has probability {chance:.3f}.")]
-    return stack([*parts, note(f"By the {describe(runs[0])} that was trained on {runs[0].corpus}.")])
+        parts += [quoted(post), table(lines), sentence(f"The best path has probability {chance:.2g}.")]
+    learnt = f"{', '.join(tagger.details['labels'])} from {runs[0].corpus}"
+    return stack([note(f"This is the {describe(runs[0])} that learnt {learnt}."), *parts])
 
 
 def prompt_for(study: Study[RedoseNer], runs: Sequence[Run], post: Post) -> Html:
-    return prompt(_prompter(study, runs[0]).prompt_for(post)) if runs else note(NOTHING_RAN)
+    if not runs:
+        return note(NOTHING_RAN)
+    return prompt(_prompter(study, runs[0]).prompt_for(post)) + note(f"Its sentences are from {quotable(study).name}.")
 
 
 def neighbours(study: Study[RedoseNer], runs: Sequence[Run], sentences: Sequence[Post]) -> Html:
