@@ -85,7 +85,7 @@ def test_marking_the_whole_post_wins_by_the_lenient_rules_only():
 def test_the_words_on_the_whole_post_follow_its_scores():
     trivial = marking_all(run_on("ade", 0))
     assert "overlap F1 1.000" in whole_post.in_brief([trivial]) and "token F1 0.400" in whole_post.in_brief([trivial])
-    assert "0.96 by such a rule cannot show" in whole_post.beside_the_paper([trivial])
+    assert "even 0.96 cannot show" in whole_post.beside_the_paper([trivial])
     assert "cannot show" not in whole_post.beside_the_paper([run_on("ade", 50)])
     assert "No test post" in whole_post.beside_the_paper([trivial.only("none", lambda post: False)])
 

@@ -27,11 +27,12 @@ def beside_the_paper(runs: Sequence[Run]) -> str:
     measured = (
         f"Each row of the paper's case reports has one marked reaction. On the {len(single.posts):,} test posts of "
         f"{single.corpus} that have one, marking the whole post has cocos F1 {f1:.3f}. The paper's figures are "
-        f"{llm.value:.2f} ({llm.method}) and {tagger.value:.2f} ({tagger.method}, quoted from others)."
+        f"{llm.value:.2f} ({llm.method}) and {tagger.value:.2f} ({tagger.method}, which it quotes "
+        "from others, who had their own scorer)."
     )
     if f1 < tagger.value:
         return measured
     return (
         f"{measured} So by the paper's rule, on its kind of data, a method that reads nothing does at least as well "
-        f"as either. Those models may well be good, but {tagger.value:.2f} by such a rule cannot show it."
+        f"as either. Those models may well be good, but by such a rule even {tagger.value:.2f} cannot show it."
     )
