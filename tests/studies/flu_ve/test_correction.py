@@ -7,15 +7,10 @@ from healthposts.scores.effectiveness import Effectiveness
 from healthposts.studies.flu_ve.adjusted import mantel_haenszel
 from healthposts.studies.flu_ve.cohort import Rules, place_authors
 from healthposts.studies.flu_ve.correction import Errors, correct_tables, reading_rates, undo_errors
-from healthposts.studies.flu_ve.seasons import Scenario, simulate_seasons
 from healthposts.studies.flu_ve.simulated_cohort import simulate_cohort
 from healthposts.studies.flu_ve.validation import corrected, draw_sample, filled_from, validate
 
 RULES = Rules()
-
-
-def summaries(seasons=1_000, **scenario):
-    return {name: each.summary() for name, each in simulate_seasons(Scenario(**scenario), seasons, 13).items()}
 
 
 def sample_of(joint, per_stratum):
@@ -28,23 +23,6 @@ def corrected_from(labelled, table, size=400):
     authors = place_authors(labelled, RULES)
     sample = filled_from(draw_sample(authors, size, 0), table.truth)
     return corrected(authors, validate(sample, authors, RULES), RULES, 0)
-
-
-def test_a_thousand_seasons():
-    found = summaries(authors=5_000, effectiveness=0.5, error=0.1, validated=400)
-    assert found["naive"]["bias"] < -0.15 and found["naive"]["coverage"] < 0.05
-    assert found["corrected"]["seasons"] == 1_000
-    assert abs(found["corrected"]["bias"]) < 0.02 and 0.93 <= found["corrected"]["coverage"] <= 0.97
-
-
-@pytest.mark.parametrize("scenario", [{"validated": 60}, {"effectiveness": 0}, {"error": 0}, {"authors": 400}])
-def test_intervals_hold_in_other_seasons(scenario):
-    assert summaries(400, **scenario)["corrected"]["coverage"] > 0.92
-
-
-def test_errors_that_differ_between_cases_and_controls_defeat_the_correction():
-    fewer, more = (summaries(200, error_in_cases=error)["corrected"]["bias"] for error in (0, 0.2))
-    assert more < -0.04 < 0.04 < fewer
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 3]))

@@ -45,9 +45,12 @@ def test_the_demo_estimates_the_simulated_cohort_and_the_thousand_seasons(demo):
     findings = result_of(demo("flu_ve"), "flu_ve")["findings"]
     pooled, corrected = (findings["effectiveness"][name] for name in ("Mantel-Haenszel", "Corrected for errors"))
     assert 0 < pooled["estimate"] < corrected["estimate"] and corrected["low"] < 0.5 < corrected["high"]
-    naive, corrected = findings["simulated_seasons"].values()
+    naive, corrected, _ = findings["simulated_seasons"].values()
     assert naive["bias"] < -0.1 and corrected["seasons"] == 1_000
     assert abs(corrected["bias"]) < 0.02 and 0.93 <= corrected["coverage"] <= 0.97
+    assert findings["effectiveness"]["Validation only"]["estimate"] is not None
+    assert 0.93 <= findings["seasons_like_ours"]["corrected"]["coverage"] <= 0.98
+    assert len(findings["break_even"]) == 6 and "With no classifier" in findings["summary"][1]
 
 
 def test_an_own_table_and_a_filled_in_sheet_give_the_same_estimate(demo):

@@ -42,12 +42,20 @@ class Errors(NamedTuple):
     counts: Array
     sizes: Array
 
+    def authors(self) -> Array:
+        """The counts, with every stratum weighted up to its size."""
+        weights = self.sizes / np.maximum(self.counts.sum(axis=(-2, -1)), 1e-100)
+        return self.counts * weights[..., None, None]
+
     def rates(self) -> Array:
-        """How each true state (a column) is read, with every stratum weighted up to its size."""
-        shares = self.counts / np.maximum(self.counts.sum(axis=(-2, -1), keepdims=True), 1e-300)
-        authors = np.einsum("...h,...hrt->...rt", self.sizes, shares)
+        """How each true state (a column) is read."""
+        authors = self.authors().sum(axis=-3)
         rates: Array = authors / np.maximum(authors.sum(axis=-2, keepdims=True), 1e-300)
         return rates
+
+    def states_seen(self) -> Errors:
+        """If nobody validated was truly to be left out, there is no third state to solve for."""
+        return self if self.counts[..., LEFT_OUT:].any() else self._replace(counts=self.counts[..., :LEFT_OUT])
 
     def drawn(self, rng: np.random.Generator, draws: int) -> Errors:
         """Samples that might as well have been seen: each stratum's Dirichlet posterior."""
@@ -64,7 +72,7 @@ def corrected_effectiveness(authors: Sequence[Author], vaccination: Errors, test
     by_stratum = stratified_tables([author for author in authors if author.posts[VACCINATION]])
     if not by_stratum:
         return NOT_ESTIMABLE
-    vaccination, test = map(_states_seen, (vaccination, test))
+    vaccination, test = vaccination.states_seen(), test.states_seen()
     tables = np.array(list(by_stratum.values()))
     return Effectiveness(*correct_tables(tables, vaccination, test, np.random.default_rng(seed)).tolist())
 
@@ -118,8 +126,3 @@ def _invertible(errors: Errors) -> tuple[Array, NDArray[np.bool_]]:
     rates = errors.rates()[..., :states, :]
     invertible = np.abs(np.linalg.det(rates)) > 1e-9
     return np.where(invertible[..., None, None], rates, np.eye(states))[..., None, :, :], invertible
-
-
-def _states_seen(errors: Errors) -> Errors:
-    """If nobody validated was truly to be left out, there is no third state to solve for."""
-    return errors if errors.counts[..., LEFT_OUT].any() else errors._replace(counts=errors.counts[..., :LEFT_OUT])

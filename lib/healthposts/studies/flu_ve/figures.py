@@ -14,12 +14,12 @@ from healthposts.report.markup import Html, note
 from healthposts.scores.effectiveness import Effectiveness
 from healthposts.studies.flu_ve.adjusted import Week
 from healthposts.studies.flu_ve.post_table import PostTable
-from healthposts.studies.flu_ve.seasons import Estimates
+from healthposts.studies.flu_ve.seasons import Curve, Estimates
 
 # Effectiveness has no lower bound, so an axis stops here.
 LOWEST = -1.0
 NOT_ESTIMABLE = "Nothing is estimable, so there is nothing to draw."
-COLOURS = {"naive": PALETTE[1], "corrected": PALETTE[0]}
+COLOURS = {"naive": PALETTE[1], "corrected": PALETTE[0], "validation only": PALETTE[2]}
 
 
 def estimates(posts: PostTable, by_name: Mapping[str, Effectiveness]) -> Figure | Html:
@@ -80,22 +80,45 @@ def selection(posts: PostTable, estimate: Effectiveness) -> Figure | Html:
 def seasons(by_method: Mapping[str, Estimates]) -> Figure | Html:
     """How the estimates of many simulated seasons spread."""
     rows = pd.DataFrame({"method": name, "value": value} for name, each in by_method.items() for value in each.estimate)
-    if rows.empty:
+    if rows.empty or (rows := rows.dropna()).empty:
         return note(NOT_ESTIMABLE)
     truth = next(iter(by_method.values())).truth
     with canvas(2.8) as figure:
         ax = figure.subplots()
         shown = rows[rows["value"] > LOWEST]
-        sns.histplot(shown, x="value", hue="method", palette=COLOURS, bins=50, element="step", ax=ax)
+        sns.histplot(shown, x="value", hue="method", palette=COLOURS, bins=50, element="step", alpha=0.15, ax=ax)
         _mark_truth(ax.axvline, truth)
         sns.move_legend(ax, "best", title=None, frameon=False)
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         ax.set(xlabel="Estimated effectiveness", ylabel="Seasons")
         ax.set_title(f"Simulated seasons; the dashed line is the true {truth:.0%}", loc="left")
-        means = ", ".join(f"{name} {mean:.1%}" for name, mean in rows.groupby("method")["value"].mean().items())
-        return finish(
-            figure, f"Histograms of simulated seasons with a true effectiveness of {truth:.0%}. Means: {means}."
-        )
+        medians = ", ".join(f"{name} {x:.1%}" for name, x in rows.groupby("method")["value"].median().items())
+        return finish(figure, f"Histograms of simulated estimates of a true {truth:.0%}. Medians: {medians}.")
+
+
+def error_ratios(curves: Sequence[Curve]) -> Figure | Html:
+    """Whether classifiers are worth having, against their accuracy. A panel for each number of authors."""
+    if not curves:
+        return note(NOT_ESTIMABLE)
+    rows = pd.DataFrame(
+        {"authors": curve.authors, "Validated": f"{curve.validated:,}", "accuracy": accuracy, "ratio": ratio}
+        for curve in curves
+        for accuracy, ratio in curve.ratios.items()
+    )
+    sizes = rows["authors"].unique().tolist()
+    with canvas(3.2) as figure:
+        for ax, size in zip(figure.subplots(1, len(sizes), sharey=True, squeeze=False)[0], sizes, strict=True):
+            lines: dict[str, Any] = {"hue": "Validated", "style": "Validated", "markers": True, "dashes": False}
+            own = rows[rows["authors"] == size]
+            sns.lineplot(own, x="accuracy", y="ratio", errorbar=None, legend=size == sizes[-1], ax=ax, **lines)
+            _mark_truth(ax.axhline, 1)
+            ax.set(yscale="log", ylim=(0.04, 10), xlabel="Accuracy of both classifiers")
+            ax.set_ylabel("Typical error, corrected\nover validation only")
+            ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+            ax.yaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}×"))
+            ax.set_title(f"{size:,} authors", loc="left")
+        return finish(figure, "The corrected estimate's error over that of validation only, against accuracy.")
 
 
 def unequal_errors(by_error: Mapping[float, Mapping[str, Estimates]], in_controls: float) -> Figure | Html:
@@ -105,6 +128,7 @@ def unequal_errors(by_error: Mapping[float, Mapping[str, Estimates]], in_control
         for error, by_method in by_error.items()
         for name, each in by_method.items()
         for value in each.estimate
+        if name != "validation only" and not np.isnan(value)
     )
     if rows.empty:
         return note(NOT_ESTIMABLE)

@@ -25,7 +25,7 @@ from healthposts.studies.flu_ve.covariates import is_band
 from healthposts.studies.flu_ve.filters import TEST, VACCINATION, concerns
 from healthposts.studies.flu_ve.params import FluVe
 from healthposts.studies.flu_ve.post_table import PostTable
-from healthposts.studies.flu_ve.seasons import Estimates
+from healthposts.studies.flu_ve.seasons import Curve, Estimates
 from healthposts.studies.flu_ve.validation import Validated
 
 FACTS = {VACCINATION: "Vaccination", TEST: "Test result"}
@@ -97,7 +97,8 @@ def origin(posts: PostTable, classifiers: Mapping[str, Run], quote_posts: bool) 
     if posts.true_effectiveness is not None:
         notes.append(
             f"The cohort is simulated, with a true effectiveness of {posts.true_effectiveness:.0%}. Its authors are "
-            "invented and its posts model-written. Nothing below says how well any real vaccine works."
+            f"invented, and its posts repeat {len({post.text for post in posts.posts})} model-written sentences. "
+            "Nothing below says how well any real vaccine works, or how well a classifier reads real posts."
         )
     elif any(run.dataset.is_sample for run in classifiers.values()):
         notes.append("A classifier learnt from the model-written sample. Rely on no estimate before you validate it.")
@@ -187,17 +188,26 @@ def validated(by_task: Mapping[str, Validated]) -> Html:
 
 
 def seasons(by_method: Mapping[str, Estimates]) -> Html:
-    summaries = {name: each.summary() for name, each in by_method.items() if len(each.estimate)}
+    rows = [
+        {
+            "Estimate": name.capitalize(),
+            "Median": f"{summary['median']:.1%}",
+            "Typical error": _points(summary["typical_error"]),
+            "Coverage": f"{summary['coverage']:.1%}",
+            "Estimable seasons": summary["seasons"],
+        }
+        for name, each in by_method.items()
+        if (summary := each.summary())["seasons"]
+    ]
+    return table(rows) if rows else note("No season gave an estimate.")
+
+
+def break_even(curves: Sequence[Curve]) -> Html:
     return table(
         [
-            {
-                "Estimate": name.capitalize(),
-                "Estimable seasons": summary["seasons"],
-                "Mean": f"{summary['mean']:.1%}",
-                "Bias": f"{summary['bias']:+.1%}".replace("%", " points"),
-                "Intervals that hold the truth": f"{summary['coverage']:.1%}",
-            }
-            for name, summary in summaries.items()
+            {"Authors": curve.authors, "Validated": curve.validated}
+            | {"Accuracy needed": f"{curve.break_even:.0%}" if curve.break_even else "none is enough"}
+            for curve in curves
         ]
     )
 
@@ -213,13 +223,26 @@ def cdc_tables() -> Html:
     return table(rows)
 
 
-def in_brief(posts: PostTable, by_name: Mapping[str, Effectiveness]) -> list[str]:
-    """The estimate in a sentence or two, for the summary."""
+def in_brief(posts: PostTable, by_name: Mapping[str, Effectiveness], alike: Mapping[str, Estimates]) -> list[str]:
+    """The estimate, and what the classifiers add to it in seasons `alike`, for the summary."""
     pooled, corrected, truth = by_name["Mantel-Haenszel"], by_name["Corrected for errors"], posts.true_effectiveness
+    if not pooled.estimable:
+        return []
     where = f"In {posts.title}" if truth is None else f"In a simulated cohort whose vaccine is {truth:.0%} effective"
-    first = f"{where}, the classified posts give an adjusted effectiveness of {pooled}."
-    second = f"Corrected for the classifiers' errors, it is {corrected}."
-    return [first, second][: 1 + corrected.estimable] if pooled.estimable else []
+    said = [f"{where}, the classified posts give an adjusted effectiveness of {pooled}."]
+    if corrected.estimable:
+        said[0] += f" Corrected for the classifiers' errors, it is {corrected}."
+    if alike:
+        ours, alone = (_points(alike[name].typical_error) for name in ("corrected", "validation only"))
+        said.append(
+            f"In simulated seasons like it, the corrected estimate's typical error is {ours}. With no classifier, "
+            f"and only as many authors as were validated, it is {alone}."
+        )
+    return said
+
+
+def _points(error: float) -> str:
+    return f"{100 * error:.1f} points" if np.isfinite(error) else "unbounded"
 
 
 def _dated(post: Post) -> Markup:

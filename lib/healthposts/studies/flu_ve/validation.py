@@ -11,7 +11,7 @@ import numpy as np
 from healthposts.posts import Post
 from healthposts.prompting import load_task
 from healthposts.scores.effectiveness import NOT_ESTIMABLE, Effectiveness
-from healthposts.studies.flu_ve.adjusted import place
+from healthposts.studies.flu_ve.adjusted import mantel_haenszel, place
 from healthposts.studies.flu_ve.cohort import Author, ByTask, Rules, day_of, result_of, status_on
 from healthposts.studies.flu_ve.correction import Errors, corrected_effectiveness
 from healthposts.studies.flu_ve.filters import TASKS, TEST, VACCINATION
@@ -55,12 +55,27 @@ def draw_sample(authors: Sequence[Author], size: int, seed: int) -> list[Entry]:
         # Numbered at random, so that the number does not tell the person what was predicted.
         numbers = rng.sample(range(1, len(strata) + 1), len(strata))
         drawn: list[tuple[Author, str, int]] = []
-        for done, members in enumerate(sorted(strata.values(), key=len)):
-            share = min(len(members), (size - len(drawn)) // (len(strata) - done))
-            drawn += [(each, f"{numbers[done]} of {len(strata)}", len(members)) for each in rng.sample(members, share)]
+        smallest_first = sorted(strata.values(), key=len)
+        shares = equal_shares(list(map(len, smallest_first)), size)
+        for number, members, share in zip(numbers, smallest_first, shares, strict=True):
+            drawn += [(each, f"{number} of {len(strata)}", len(members)) for each in rng.sample(members, share)]
         for author, stratum, total in rng.sample(drawn, len(drawn)):
             entries += [Entry(task, post, stratum, total) for post in sorted(author.posts[task], key=day_of)]
     return entries
+
+
+def equal_shares(sizes: Sequence[int], total: int) -> list[int]:
+    """How many of `total` to draw from each stratum. What a small one cannot give goes to the others."""
+    shares = [0] * len(sizes)
+    for done, at in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
+        shares[at] = min(sizes[at], (total - sum(shares)) // (len(sizes) - done))
+    return shares
+
+
+def validation_only(truth: Sequence[Author], size: int, seed: int) -> Effectiveness:
+    """The same labelling without a classifier: both true facts of `size` random authors who have posts for both."""
+    eligible = [author for author in truth if author.posts[VACCINATION]]
+    return mantel_haenszel(random.Random(seed).sample(eligible, min(size, len(eligible))))
 
 
 def filled_from(entries: Sequence[Entry], truth: ByTask) -> list[Entry]:
