@@ -48,7 +48,7 @@ def test_what_is_no_reaction_gets_no_code():
         "side effects",
         "no more headaches",
         "severe",
-        "Zoloft",
+        "Voltaren",
     ]
     assert terms([*phrases, "tired of waiting", "nausea " * 100, "half an emoji \ud83d"]) == [None] * 14
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from healthposts.coding import lay_terms
+from healthposts.coding.drugs import is_drug_name
 from healthposts.coding.spelling import Speller
 from healthposts.coding.vectors import stored_vectors
 from healthposts.coding.vocabulary import Term, Vocabulary, files_of, hpo_path, read_vocabulary
@@ -100,7 +101,7 @@ class Coder:
         if (literal := " ".join(words_of(phrase))) in self._by_words:
             return phrase, self._by_words[literal]
         meaning = gist(phrase)
-        if not meaning or self._by_gist.get(gist(after_denial(phrase))):
+        if not meaning or is_drug_name(phrase) or self._by_gist.get(gist(after_denial(phrase))):
             return phrase, None
         # "Loss of appetite" is "no appetite".
         readings = (meaning, meaning - {"loss"} | {"not"}) if "loss" in meaning else (meaning,)

@@ -36,6 +36,10 @@ def generic_name(name: str, synonyms: Mapping[str, str] | None = None) -> str:
     return synonyms.get(generic, generic)
 
 
+def is_drug_name(name: str) -> bool:
+    return any(_key(reading) in _generics() for reading in _readings(term_form(name)))
+
+
 def _readings(written: str) -> tuple[str, ...]:
     """The name without its dose, and then with one word of its form after another taken off the end."""
     bare = " ".join(re.sub("[®™]", " ", _DOSE.sub(" ", written)).split()).strip("#@.,;:!?'\"* ").removesuffix("'s")
