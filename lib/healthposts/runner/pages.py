@@ -54,6 +54,11 @@ class Executed:
     def question(self) -> str:
         return self._opening()[1].strip("*")
 
+    @property
+    def is_current(self) -> bool:
+        """Notebooks of 0.4.0 have no cell for a summary, and import names that have since moved."""
+        return any(SUMMARY in tags_of(cell) for cell in self.notebook.cells)
+
     def _opening(self) -> list[str]:
         sources = (cell.source for cell in self.notebook.cells if cell.cell_type == "markdown")
         return [*next((source for source in sources if source.startswith("# ")), "").strip().split("\n\n"), ""]
@@ -114,7 +119,6 @@ class Site:
             title=executed.title,
             body=rendering.typeset(html, lambda link: self._address(link, source, executed.page)),
             executed=executed,
-            version=executed.result and executed.result["environment"].get("packages", {}).get("healthposts"),
             guide=self.targets.get(f"docs/studies/{executed.study}.md"),
             # From disk, a browser saves only a file that the link itself holds.
             download=rendering.data_address(_without_outputs(executed.notebook), "application/x-ipynb+json"),
@@ -195,8 +199,8 @@ def _executed(folder: Path, file: str) -> Executed | None:
 def _cells_to_show(executed: Executed) -> list[Any]:
     """The values of the run are in the injected cell, so the defaults would only mislead."""
     cells = [cell for cell in executed.notebook.cells if cell.source and not tags_of(cell) & {PARAMETERS, LEFT_OUT}]
-    if executed.result and cells and not any(SUMMARY in tags_of(cell) for cell in cells):
-        # Notebooks of earlier releases have no cell for it. Their first runs on into the next section.
+    if executed.result and cells and not executed.is_current:
+        # The summary goes after the introduction, whose cell runs on into the next section.
         introduction, *rest = re.split(r"\n(?=## )", cells[0].source, maxsplit=1)
         opening = [nbformat.v4.new_markdown_cell(source) for source in (introduction, "", *rest)]
         opening[1].metadata.tags = [SUMMARY]

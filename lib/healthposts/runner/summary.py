@@ -180,8 +180,8 @@ def _f1_rows(result: Record) -> list[Record]:
 def _headline_rows(result: Record) -> list[tuple[str, Record]]:
     """The paper's methods, our best and the strongest trivial baseline, all on the same posts by the same metric."""
     rows, papers = _f1_rows(result), result.get("paper_method", [])
-    leading = [row for row in rows if _family(row) in papers] or [row for row in rows if row["method"] == "best"]
-    if not (candidates := leading or rows):
+    leading = [row for row in rows if _family(row) in papers] or [row for row in rows if row["method"] == "best"][:1]
+    if not (candidates := leading or rows[:1]):
         return []
     # On the first corpus, the posts and metric that the most of those methods share.
     scopes = Counter(_key(row) for row in candidates if row["corpus"] == candidates[0]["corpus"])
