@@ -78,6 +78,9 @@ def typeset(html: str, address: Callable[[str], str | None]) -> Body:
             node.unwrap()
         else:
             node.replace_with(node.attrs.get("alt") or "")
+    # Displayed source comes with colours for Jupyter's light page. Here it gets those of all other code.
+    for node in body.css(".source pre"):
+        node.replace_with(_node(code(node.text())))
     contents: list[Heading] = []
     for node in body.css("h2, h3, h4"):
         text = node.text().strip()
