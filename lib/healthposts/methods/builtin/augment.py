@@ -7,7 +7,11 @@ from collections.abc import Iterable
 
 from healthposts.methods.builtin.markup import COLUMN_DRUG, COLUMN_END, MARK, split_column
 
-DRUG_SWAP, EVENT_SWAP, EXCERPT, NO_COLUMN, TYPO, NO_PUNCTUATION = 0.6, 0.25, 0.4, 0.3, 0.02, 0.1
+# How often each variation is made.
+EXCERPT, NO_COLUMN, OTHER_COLUMN = 0.45, 0.3, 0.1
+DRUG_SWAP, EVENT_SWAP, TYPO, NO_PUNCTUATION = 0.5, 0.2, 0.02, 0.1
+# Phrases are swapped within a kind. Those of the other statuses are all possible reactions.
+KINDS = {"ind": "condition", "oth": "condition", "ben": "benefit"}
 # Neither pattern matches inside a mark.
 SENTENCE_GAP = re.compile(r"(?<=[.!?])\s+(?![^{]*\})")
 PUNCTUATION = re.compile(r"[,.'](?![^{]*\})")
@@ -20,7 +24,7 @@ class Augmenter:
 
     def __init__(self, lines: Iterable[str], seed: int) -> None:
         self.random = random.Random(seed)
-        drugs, events = set(), defaultdict(set)
+        drugs, events = set[str](), defaultdict[tuple[str, str], set[str]](set)
         for mark in (mark for line in lines for mark in MARK.finditer(line)):
             (drugs if mark["tag"] == "d" else events[_slot(mark)]).add(mark["text"].lower())
         self.drugs = sorted(drugs)
@@ -34,6 +38,8 @@ class Augmenter:
             marked = " ".join(sentences[first : first + self.random.choice((1, 1, 1, 2, 3))])
             column = None if self._chance(0.5) else column
         column = None if self._chance(NO_COLUMN) else column
+        if column is None and _names_every_drug(marked) and self._chance(OTHER_COLUMN):
+            column = self.random.choice(self.drugs)
         names = defaultdict[str, str](lambda: self.random.choice(self.drugs)) if self._chance(DRUG_SWAP) else None
 
         def swapped(mark: re.Match[str]) -> str:
@@ -61,7 +67,14 @@ class Augmenter:
         return word[:at] + self.random.choice((pair[1], pair[::-1], pair[0] + pair, "e" + pair[1])) + word[at + 2 :]
 
 
-def _slot(mark: re.Match[str]) -> tuple[str, bool]:
-    """Phrases that follow the same word mostly fit each other's grammar. A benefit's may be a good thing."""
+def _names_every_drug(marked: str) -> bool:
+    """Whether each event's drug is in the text, so that a drug column is to blame for none."""
+    marks = list(MARK.finditer(marked))
+    named = {mark["drugs"] for mark in marks if mark["tag"] == "d"} - {COLUMN_DRUG}
+    return all(mark["drugs"] in named for mark in marks)
+
+
+def _slot(mark: re.Match[str]) -> tuple[str, str]:
+    """Phrases that follow the same word mostly fit each other's grammar."""
     before = mark.string[: mark.start()].lower().split()[-1:] or ["."]
-    return (before[0] if before[0][-1].isalpha() else before[0][-1]), mark["tag"] == "ben"
+    return (before[0] if before[0][-1].isalpha() else before[0][-1]), KINDS.get(mark["tag"], "reaction")

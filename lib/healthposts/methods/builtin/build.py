@@ -18,7 +18,7 @@ from healthposts.methods.builtin.network import ReactionNetwork
 from healthposts.scores import score_spans
 from healthposts.storage import fingerprint
 
-PASSES, LEARNING_RATE, BATCH_SIZE, DROPOUT = 5, 3e-4, 32, 0.1
+PASSES, LEARNING_RATE, BATCH_SIZE = 10, 2e-4, 32
 
 
 def build(out: Path, passes: int = PASSES, seed: int = 0) -> float:
@@ -32,9 +32,6 @@ def build(out: Path, passes: int = PASSES, seed: int = 0) -> float:
     schedule = Schedule(epochs=1, learning_rate=LEARNING_RATE, batch_size=BATCH_SIZE, seed=seed)
     torch.manual_seed(seed)
     network = ReactionNetwork(ENCODER, REVISION)
-    for layer in network.modules():
-        if isinstance(layer, torch.nn.Dropout):
-            layer.p = DROPOUT
 
     def dev_f1() -> float:
         return score_spans(dev, [found.prediction() for found in find(network, dev, THRESHOLD)], "overlap", "ADR").f1

@@ -1,5 +1,6 @@
 """From what the network says of each word to a post's drugs and events."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import batched
@@ -16,6 +17,8 @@ from healthposts.posts import NO, YES, Post, Prediction, Reaction, Span, plain_f
 POSTS_AT_ONCE = 512
 # A second drug is linked too if it is at least this likely, next to the first.
 SECOND_DRUG = 0.5
+# The corpus marks both "a rash" and "rash", so the network is unsure of these words.
+NEVER_AT_AN_EDGE = re.compile(r"a|an|the|my|his|her|some|and|or|of|in|on|to|with|at|for|i|it|is|was", re.IGNORECASE)
 
 
 class Findings(NamedTuple):
@@ -59,8 +62,7 @@ def find(
 
 def _findings(network: ReactionNetwork, reading: Reading, words: Words, threshold: float, given: bool) -> Findings:
     spellings = reading.words
-    # Punctuation is never a reaction.
-    scores = [score * word[:1].isalnum() for score, word in zip(words.in_reaction().tolist(), spellings, strict=True)]
+    scores = [score * _is_content(word) for score, word in zip(words.in_reaction().tolist(), spellings, strict=True)]
     drugs, ranges = _given(reading) if given else _tagged(spellings, words.tag.softmax(-1).tolist(), threshold)
     events = []
     choices = [(0, *choice) for choice in zip(ranges, candidates(reading, ranges, drugs), strict=True)]
@@ -83,7 +85,7 @@ def _findings(network: ReactionNetwork, reading: Reading, words: Words, threshol
 
 
 def _tagged(words: Sequence[str], tags: Sequence[Sequence[float]], threshold: float) -> tuple[list[Range], list[Range]]:
-    """The drugs and the events. Neither starts or ends with punctuation, or runs over the end of a line."""
+    """The drugs and the events. None has punctuation at an edge, or runs over the end of a line."""
     runs: dict[int | None, list[list[int]]] = defaultdict(list)
     previous = None
     for at, (word, tag) in enumerate(zip(words, tags, strict=True)):
@@ -92,10 +94,14 @@ def _tagged(words: Sequence[str], tags: Sequence[Sequence[float]], threshold: fl
         if kind:
             if kind != previous or tag[kind] > tag[kind + 1]:
                 runs[kind].append([])
-            runs[kind][-1] += [at] * word[0].isalnum()
+            runs[kind][-1] += [at] * (_is_content(word) if is_event else word[0].isalnum())
         previous = kind
     drugs, events = ([(run[0], run[-1] + 1) for run in runs[kind] if run] for kind in (DRUG_BEGINS, EVENT_BEGINS))
     return drugs, events
+
+
+def _is_content(word: str) -> bool:
+    return word[:1].isalnum() and not NEVER_AT_AN_EDGE.fullmatch(word)
 
 
 def _given(reading: Reading) -> tuple[list[Range], list[Range]]:

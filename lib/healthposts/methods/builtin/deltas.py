@@ -65,4 +65,4 @@ def quantised(delta: Tensor) -> tuple[Tensor, Tensor]:
 def restored(packed: Tensor, steps: Tensor) -> Tensor:
     bits = np.unpackbits(packed.numpy(), axis=-1).reshape(len(packed), -1, BITS)
     levels = sum(bits[..., bit] << bit for bit in range(BITS))
-    return (torch.as_tensor(levels) - MIDDLE) * steps
+    return steps.mul(torch.as_tensor(levels) - MIDDLE)

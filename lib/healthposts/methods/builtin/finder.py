@@ -91,7 +91,7 @@ class ReactionFinder(Method, Schedule):
     def _find(self, posts: Sequence[Post], given_spans: bool = False) -> list[Findings]:
         from healthposts.methods.builtin.decoding import find
 
-        assert self.details
+        _ = self.details  # Refuses a model that has not been fitted.
         return find(self._network, posts, self.min_score, given_spans)
 
     def _save_state(self, folder: Path) -> None:

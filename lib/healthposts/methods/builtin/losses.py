@@ -16,7 +16,8 @@ from healthposts.posts import YES
 
 UNKNOWN = -100
 SMOOTHING = 0.05
-WHO_WEIGHT = 0.5
+# A word's status is the hardest thing to learn, and matters most.
+STATUS_WEIGHT, WHO_WEIGHT = 2, 0.5
 
 
 def marked_loss(network: ReactionNetwork, readings: Sequence[Reading]) -> Tensor:
@@ -24,7 +25,7 @@ def marked_loss(network: ReactionNetwork, readings: Sequence[Reading]) -> Tensor
     words = network.words(readings)
     tags, statuses, who = torch.tensor([row for each in readings for row in _targets(each)], device=words.tag.device).T
     loss = cross_entropy(words.tag, tags, reduction="sum")
-    loss = loss + cross_entropy(words.status, statuses, reduction="sum", label_smoothing=SMOOTHING)
+    loss = loss + STATUS_WEIGHT * cross_entropy(words.status, statuses, reduction="sum", label_smoothing=SMOOTHING)
     loss = loss + WHO_WEIGHT * cross_entropy(words.who, who, reduction="sum")
     starts = accumulate((len(reading.rows) for reading in readings), initial=0)
     links = [(start, *link) for start, reading in zip(starts, readings, strict=False) for link in _links(reading)]
