@@ -11,7 +11,7 @@ from healthposts.scores import Match, Score, interval_text, paired_test
 
 Verdict = Literal["supported", "contradicted", "inconclusive", "not tested"]
 SIGNIFICANCE = 0.05
-NO_RUNS = "The methods in question did not run on the kind of text in question."
+NO_RUNS = "This run has no results for the methods and the kind of text that the claim is about."
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,13 @@ def why_untestable(run: Run, others: Sequence[Run], by: Criterion) -> str | None
     if run.dataset.is_sample:
         return f"{run.corpus} is model-written, so it can neither support nor refute a paper."
     score = by.score(run)
+    opening = _opening(run, score, by.match, "f1")
     if score.too_few_groups:
-        return f"{_opening(run, score, 'f1')}, but those posts come from too few independent groups for a test."
+        return f"{opening}, but those posts come from too few independent groups for a test."
     for baseline in (other for other in others if other.method.trivial and other.corpus == run.corpus):
         gain = paired_test(score, floor := by.score(baseline))
         if gain.estimate <= 0 or gain.p_value >= SIGNIFICANCE:
-            return f"{_opening(run, score, 'f1')}, which does not clearly beat the {floor.f1:.3f} of {baseline.title}."
+            return f"{opening}, which does not clearly beat the {floor.f1:.3f} of {baseline.title}."
     return None
 
 
@@ -67,7 +68,7 @@ def judge(stronger: Run, weaker: Run, others: Sequence[Run], by: Criterion) -> t
     first, second = by.score(stronger), by.score(weaker)
     gap = paired_test(first, second, rate=by.rate)
     evidence = (
-        f"{_opening(stronger, first, by.rate)} and {describe(weaker)} {getattr(second, by.rate):.3f}: "
+        f"{_opening(stronger, first, by.match, by.rate)} and {describe(weaker)} {getattr(second, by.rate):.3f}: "
         f"a difference of {gap.estimate:+.3f} (95% interval {interval_text(gap.low, gap.high, '+.3f')}"
     )
     if by.margin is not None:
@@ -97,6 +98,7 @@ def _pairs(runs: Sequence[Run], stronger: str, weaker: str) -> list[tuple[Run, R
     return [(first, second) for first, second in pairs if first.method.pretrained == second.method.pretrained] or pairs
 
 
-def _opening(run: Run, score: Score, rate: str) -> str:
+def _opening(run: Run, score: Score, match: Match, rate: str) -> str:
     posts = f"{score.n:,} test posts of {run.corpus}"
-    return f"On {posts}, {describe(run)} has {rate.replace('f1', 'F1')} {getattr(score, rate):.3f}"
+    metric = f"{match} " * run.dataset.has_spans + rate.replace("f1", "F1")
+    return f"On {posts}, {describe(run)} has {metric} {getattr(score, rate):.3f}"

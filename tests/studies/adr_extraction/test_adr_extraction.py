@@ -84,10 +84,17 @@ def test_marking_the_whole_post_wins_by_the_lenient_rules_only():
 
 def test_the_words_on_the_whole_post_follow_its_scores():
     trivial = marking_all(run_on("ade", 0))
-    assert "overlap F1 1.000" in whole_post.in_brief([trivial]) and "token F1 0.400" in whole_post.in_brief([trivial])
+    (brief,) = whole_post.in_brief([trivial, trivial])
+    assert "overlap F1 1.000" in brief and "token F1 is 0.400" in brief
     assert "even 0.96 cannot show" in whole_post.beside_the_paper([trivial])
     assert "cannot show" not in whole_post.beside_the_paper([run_on("ade", 50)])
-    assert "No test post" in whole_post.beside_the_paper([trivial.only("none", lambda post: False)])
+
+
+def test_a_run_without_positives_says_so():
+    none = [marking_all(run_on("ade", 0)).only("positives", lambda post: False)]
+    assert whole_post.in_brief(none) == []
+    assert "No test post" in whole_post.beside_the_paper(none)
+    assert report.headline(Study(DESIGN), none, "token").alt == report.NO_POSITIVES
 
 
 def test_the_decoy_names_only_what_a_post_lacks_and_its_luck_is_counted():

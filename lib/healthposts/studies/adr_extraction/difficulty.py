@@ -29,8 +29,8 @@ def _judge(claim: str, hard: Run, easy: Run, others: Sequence[Run], by: Criterio
     low = gap - math.hypot(upper.f1 - upper_low, lower_high - lower.f1)
     high = gap + math.hypot(upper_high - upper.f1, lower.f1 - lower_low)
     evidence = (
-        f"{describe(easy)} has F1 {upper.f1:.3f} on {upper.n:,} test posts of {easy.corpus} and {lower.f1:.3f} on "
-        f"{lower.n:,} of {hard.corpus} ({hard.dataset.kind}): a difference of {gap:+.3f} "
+        f"The {describe(easy)} has {by.match} F1 {upper.f1:.3f} on {upper.n:,} test posts of {easy.corpus} and "
+        f"{lower.f1:.3f} on {lower.n:,} of {hard.corpus} ({hard.dataset.kind}): a difference of {gap:+.3f} "
         f"(95% interval {interval_text(low, high, '+.3f')})."
     )
     return Claim(claim, verdict_of(low, high), evidence)

@@ -20,6 +20,8 @@ from healthposts.scores import Match, interval_text
 
 Rows = Sequence[Mapping[str, Any]]
 SHOWN_CANDIDATES = 8
+KEY = "Orange: the paper's methods. Blue: trained taggers. Grey: baselines. Bars: 95% intervals."
+NO_POSITIVES = "No test post holds a reaction."
 OUTCOMES = dict.fromkeys(MATCHES, "located") | {SIMILAR: "matched"}
 
 
@@ -36,9 +38,14 @@ def headline(study: Study[Any], runs: Sequence[Run], *rules: Match) -> Figure:
     groups = ((papers, PALETTE[3]), (rivals, PALETTE[0]), (baselines, GREY))
     colours = {run.name: colour for group, colour in groups for run in group}
     scores = study.score([*papers, *rivals, *baselines], *rules)
+    if scores.empty:
+        with canvas(1) as figure:
+            figure.suptitle(NO_POSITIVES)
+            return finish(figure, NO_POSITIVES)
     corpora = [own for _, own in scores[scores["metric"].str.endswith("f1")].groupby("corpus", sort=False)]
     heights, spoken = [0.7 + 0.26 * own["method"].nunique() for own in corpora], []
-    with canvas(0.5 + sum(heights)) as figure:
+    with canvas(0.7 + sum(heights)) as figure:
+        figure.supxlabel(KEY, fontsize="small")
         parts = figure.subfigures(len(corpora), squeeze=False, height_ratios=heights)[:, 0]
         for part, own in zip(parts, corpora, strict=True):
             posts = f"{own['n'].iloc[0]:,} test posts of {own['corpus'].iloc[0]} that hold a reaction"
@@ -47,7 +54,7 @@ def headline(study: Study[Any], runs: Sequence[Run], *rules: Match) -> Figure:
                 rows = own[own["metric"] == f"{rule}_f1"].set_index("title")
                 draw_intervals(ax, rows, [colours[name] for name in rows["method"]], "{:.2f}")
                 ax.set(xlim=(-0.04, max(1, rows[["value", "high"]].max().max()) + 0.04))
-                ax.set_xlabel(f"{rule} F1, with its 95% interval")
+                ax.set_xlabel(f"{rule} F1")
                 values = ", ".join(f"{title} {value:.3f}" for title, value in rows["value"].items())
                 spoken.append(f"By {rule} F1 on {posts}: {values}.")
         return finish(figure, " ".join(spoken))

@@ -6,14 +6,15 @@ from healthposts.experiment import Run
 from healthposts.experiment.published import published_figures
 
 
-def in_brief(runs: Sequence[Run]) -> str:
-    """One sentence, for the summary. `runs` are those of `whole_post` on positives."""
-    run = runs[0]
-    return (
-        f"On the {len(run.posts):,} test posts of {run.corpus} that hold a reaction, marking the whole post has "
-        f"overlap F1 {run.score('overlap').f1:.3f} and cocos F1 {run.score('cocos').f1:.3f} (the paper's rule), "
-        f"but token F1 {run.score('token').f1:.3f}, so our verdicts rest on token F1."
-    )
+def in_brief(runs: Sequence[Run]) -> list[str]:
+    """For the summary, from the first of the runs of `whole_post` on positives that has any posts."""
+    return [
+        f"Marking the whole post, without reading it, has overlap F1 {run.score('overlap').f1:.3f} on the "
+        f"{len(run.posts):,} test posts of {run.corpus} that hold a reaction, and {run.score('cocos').f1:.3f} by the "
+        f"paper's rule, cocos. Counted word by word, its token F1 is {run.score('token').f1:.3f}; we judge by that."
+        for run in runs
+        if run.posts
+    ][:1]
 
 
 def beside_the_paper(runs: Sequence[Run]) -> str:
@@ -25,14 +26,14 @@ def beside_the_paper(runs: Sequence[Run]) -> str:
     figures = {each.ours: each for each in published_figures("adr_extraction") if each.corpus == "ade"}
     tagger, llm = figures["positives_tagger"], figures["zero_shot"]
     measured = (
-        f"Each row of the paper's case reports has one marked reaction. On the {len(single.posts):,} test posts of "
-        f"{single.corpus} that have one, marking the whole post has cocos F1 {f1:.3f}. The paper's figures are "
+        f"The paper draws its case reports from a table with one reaction to a row. Marking the whole post has cocos "
+        f"F1 {f1:.3f} on the {len(single.posts):,} test posts of {single.corpus} that hold just one. The paper reports "
         f"{llm.value:.2f} ({llm.method}) and {tagger.value:.2f} ({tagger.method}, which it quotes "
         "from others, who had their own scorer)."
     )
     if f1 < tagger.value:
         return measured
     return (
-        f"{measured} So by the paper's rule, on its kind of data, a method that reads nothing does at least as well "
+        f"{measured} So by its rule, on any posts of that kind, a method that reads nothing does at least as well "
         f"as either. Those models may well be good, but by such a rule even {tagger.value:.2f} cannot show it."
     )
