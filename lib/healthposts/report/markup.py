@@ -1,5 +1,6 @@
 """HTML for notebook outputs. Every string is escaped unless it is already `Markup`, so a post stays text."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from markupsafe import Markup, escape
 
 NOTHING_RAN = "No method ran here: the parameters leave them out."
-LONG_CELL = 30
+LONG_CELL = 45
+FIGURES = re.compile(r"(\W|\d|to|of)*")
 # Without these classes Jupyter would typeset "$5 or $10" as mathematics.
 HTML_OPENING = '<div class="tex2jax_ignore mathjax_ignore">'
 
@@ -60,5 +62,7 @@ def _cell(value: Any, align: str) -> Markup:
     if isinstance(value, Mapping):
         value = ", ".join(f"{key}: {each}" for key, each in value.items())
     text = escape("" if value is None else value)
-    room = "min-width:12em" if len(text.striptags()) > LONG_CELL else "white-space:nowrap"
+    words = text.striptags()
+    # Figures stay on one line. Words may wrap, so that a table fits a phone.
+    room = "min-width:12em" if len(words) > LONG_CELL else "white-space:nowrap" * bool(FIGURES.fullmatch(words))
     return Markup('<td style="text-align:{};{}">{}</td>').format(align, room, text)

@@ -180,19 +180,19 @@ def _f1_rows(result: Record) -> list[Record]:
 def _headline_rows(result: Record) -> list[tuple[str, Record]]:
     """The paper's methods, our best and the strongest trivial baseline, all on the same posts by the same metric."""
     rows, papers = _f1_rows(result), result.get("paper_method", [])
+    trivial = {name for name, arm in design_of(result["study"]).arms.items() if arm.trivial}
     leading = [row for row in rows if _family(row) in papers] or [row for row in rows if row["method"] == "best"][:1]
-    if not (candidates := leading or rows[:1]):
+    if not (candidates := leading or [row for row in rows if _family(row) not in trivial][:1] or rows[:1]):
         return []
     # On the first corpus, the posts and metric that the most of those methods share.
     scopes = Counter(_key(row) for row in candidates if row["corpus"] == candidates[0]["corpus"])
     peers = [row for row in rows if _key(row) == max(scopes, key=scopes.__getitem__)]
     peers.sort(key=lambda row: -row["value"])
     chosen = [(PAPERS, row) for method in papers for row in peers if _family(row) == method]
-    trivial = {name for name, arm in design_of(result["study"]).arms.items() if arm.trivial}
     rivals = [row for row in peers if _family(row) not in trivial]
     if best := [row for row in rivals if row["method"] == "best"]:
         chosen.append(("Our best", best[0]))
-    elif rivals:
+    elif rivals and _family(rivals[0]) not in papers:
         # Nothing was chosen on development posts, and the highest of several test scores flatters.
         chosen.append(("Highest test score" if len(rivals) > 1 else "Ours", rivals[0]))
     return chosen + [("Trivial baseline", row) for row in peers if _family(row) in trivial][:1]
