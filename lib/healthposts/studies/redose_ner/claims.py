@@ -17,7 +17,9 @@ def general_beats_biomedical(claim: str, runs: Sequence[Run], biomedical: Collec
     special = [run for run in ran if run.method.model_dump()["model"] in biomedical]
     pairs = product([run for run in ran if run not in special], special)
     verdicts = [Claim(claim, *judge(a, b, runs, Criterion())) for a, b in pairs if a.corpus == b.corpus]
-    return verdicts or [Claim(claim, "not tested", "This run did not train both a general and a biomedical encoder.")]
+    on_sample = all(run.dataset.is_sample for run in runs) and why_untestable(runs[0], runs, Criterion())
+    reason = on_sample or "This run did not train both a general and a biomedical encoder."
+    return verdicts or [Claim(claim, "not tested", reason)]
 
 
 def hardest_type(claim: str, runs: Sequence[Run], label: str) -> list[Claim]:
