@@ -33,7 +33,8 @@ def reading_rates(sensitivity: float, specificity: float) -> Array:
 
 def undo_errors(seen: Array, vaccination: Array, test: Array) -> Array:
     """The true table, given that `seen = vaccination @ true @ test.T`."""
-    return np.linalg.inv(vaccination) @ seen @ np.linalg.inv(test).mT
+    true: Array = np.linalg.inv(vaccination) @ seen @ np.linalg.inv(test).mT
+    return true
 
 
 class Errors(NamedTuple):
@@ -44,7 +45,7 @@ class Errors(NamedTuple):
 
     def authors(self) -> Array:
         """The counts, with every stratum weighted up to its size."""
-        weights = self.sizes / np.maximum(self.counts.sum(axis=(-2, -1)), 1e-100)
+        weights: Array = self.sizes / np.maximum(self.counts.sum(axis=(-2, -1)), 1e-100)
         return self.counts * weights[..., None, None]
 
     def rates(self) -> Array:

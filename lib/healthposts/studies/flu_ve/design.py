@@ -37,11 +37,10 @@ def prompted(name: str, title: str, about: str) -> Arm[FluVe]:
         settings = params.model_dump(include={"seed", "calibration_posts", "max_new_tokens"}) | {
             "shots": 0 if name.startswith("zero_shot") else params.shots,
             "reasoning": name not in ("zero_shot", "few_shot"),
-            "two_steps": name != "one_step",
             "examples": "per_label",
             "template": params.prompt_template,
         }
-        return [flu_prompted(dataset.task, llm=llm, **settings) for llm in params.llms]
+        return [flu_prompted(dataset.task, two_steps=name != "one_step", llm=llm, **settings) for llm in params.llms]
 
     def labelling(params: FluVe, datasets: Mapping[str, Dataset], splits: Splits) -> Work:
         """The requests for the posts of an estimate, if this is the `classifier`."""

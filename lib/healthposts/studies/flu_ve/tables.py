@@ -235,8 +235,8 @@ def in_brief(posts: PostTable, by_name: Mapping[str, Effectiveness], alike: Mapp
     if alike:
         ours, alone = (_points(alike[name].typical_error) for name in ("corrected", "validation only"))
         said.append(
-            f"In simulated seasons like it, the corrected estimate's typical error is {ours}. With no classifier, "
-            f"and only as many authors as were validated, it is {alone}."
+            f"In simulated seasons like it, the corrected estimate's median error is {ours}. With no classifier, "
+            f"and the same labelling by a person, it is {alone}."
         )
     return said
 
