@@ -78,7 +78,7 @@ def test_a_best_that_was_scored_on_other_posts_stands_apart():
     assert "7,000 test posts of cadec is 0.111" in summary
 
 
-@pytest.mark.parametrize(("method", "role"), [("tuned@tiny", "The paper's method"), ("encoder", "Ours")])
+@pytest.mark.parametrize(("method", "role"), [("tuned@tiny", "The paper’s method"), ("encoder", "Ours")])
 def test_a_method_that_ran_alone_stands_once_beside_the_baseline(method, role):
     result = result_on("cadec")
     floor, own = (next(row for row in result["scores"] if row["method"] == name) for name in ("always_yes", method))
