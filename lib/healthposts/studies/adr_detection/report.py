@@ -124,12 +124,13 @@ def accuracy_and_speed(runs: Sequence[Run]) -> Figure | Html:
 def by_cluster_count(study: Study[Any], runs: Sequence[Run]) -> Html:
     """F1 with a row for each LLM, and a column for each number of clusters."""
     swept = [run for run in runs if run.family in ("clustered_cot", "clusters")]
-    methods = {run.name: run.method.model_dump() | {"name": run.method.pretrained} for run in swept}
-    scores = study.score(sorted(swept, key=lambda run: methods[run.name]["shots"]))
+    counts = {run.name: len(run.fits[0].details["examples"]) for run in swept}
+    models = {run.name: run.method.pretrained for run in swept}
+    scores = study.score(sorted(swept, key=lambda run: counts[run.name]))
     return score_grid(
         scores,
-        lambda row: f"{methods[row['method']]['shots']} clusters",
-        lambda row: {"Model": methods[row["method"]]["name"]},
+        lambda row: f"{counts[row['method']]} clusters",
+        lambda row: {"Model": models[row["method"]]},
     )
 
 

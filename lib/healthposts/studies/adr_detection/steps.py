@@ -76,7 +76,7 @@ def weights(student: TunedLlm | None) -> Html:
 
     with quiet_transformers():
         network = add_adapters(_without_weights(student.backbone), student.rank, student.alpha, student.dropout)
-    layers = [module for module in network.modules() if isinstance(module, LoraLayer)]
+    layers: list[Any] = [module for module in network.modules() if isinstance(module, LoraLayer)]
     linear = sum(layer.in_features * layer.out_features for layer in layers)
     trained, total = network.get_nb_trainable_parameters()
     counts = {
@@ -172,4 +172,4 @@ def _without_weights(backbone: str) -> Any:
 
     config = AutoConfig.from_pretrained(backbone, revision=model_revision(backbone), trust_remote_code=False)
     with torch.device("meta"):
-        return AutoModelForCausalLM.from_config(config, trust_remote_code=False)  # type: ignore[no-untyped-call]
+        return AutoModelForCausalLM.from_config(config, trust_remote_code=False)

@@ -96,7 +96,7 @@ def across_corpora(runs: Sequence[Run], left_out: Sequence[Run], splits: Mapping
     return detectors
 
 
-def keep_best(study: Study, detectors: Sequence[Detector]) -> None:
+def keep_best(study: Study[Any], detectors: Sequence[Detector]) -> None:
     """Record the scores, and have the best detector saved."""
     study.findings["transfer"] = [row for each in detectors for row in each.rows()]
     if best := best_across(detectors):
