@@ -148,14 +148,18 @@ def _row(findings: Findings, signal: Signal) -> dict[str, Any]:
             quoted.format(highlight(each.sentence, each.spans), each.post[:40]) for each in quotes.values()
         )
         term = Markup('<details style="margin:0"><summary>{}</summary>{}</details>').format(term, lines)
-    rate = None if signal.q is None else "under 0.001" if signal.q < 0.001 else f"{signal.q:.3f}"
+    rate = None if signal.q is None else "<0.001" if signal.q < 0.001 else f"{signal.q:.3f}"
     return {"Term": term, "Reporters": signal.a, "ROR (95% interval)": _odds(signal.statistics), "FDR": rate}
 
 
 def _odds(found: Disproportionality | None) -> str | None:
     if found is None:
         return None
-    return "not estimable" if math.isnan(found.ror.estimate) else _figure(*found.ror[:3]) + "*" * found.ror.corrected
+    if math.isnan(found.ror.estimate):
+        return "not estimable"
+    # On two lines, so that the table fits a phone.
+    estimate, _, interval = _figure(*found.ror[:3]).partition(" ")
+    return Markup("{}{}<br><small>{}</small>").format(estimate, "*" * found.ror.corrected, interval)
 
 
 def _figure(estimate: float, low: float, high: float) -> str:
