@@ -39,6 +39,7 @@ def test_the_demo_scores_every_method_on_the_same_posts_and_says_where_rationale
         assert len(list(csv.DictReader(file))) == result["findings"]["example_rationales"]["spans"]
 
 
+@pytest.mark.filterwarnings("ignore:.*model-written sample")
 @pytest.mark.parametrize("name", ["best", "svm", "encoder", "pooled", "probe", "few_shot"])
 def test_saved_models_give_the_saved_predictions(demo, name):
     study = demo("adr_detection") / "runs/demo/adr_detection"
