@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from toy_studies import LABELS, SPANS, opened
 
-from healthposts import read_posts
+from healthposts import Post, read_posts
 from healthposts.experiment.fits import fit_fold
 from healthposts.experiment.outputs import RESULT_FORMAT
-from healthposts.methods import Lexicon, Svm
+from healthposts.methods import Lexicon, ReactionFinder, Svm
 from healthposts.runner.allowed import allowed_result
 from healthposts.runner.readme import summary_page
 from healthposts.storage import cache_folder, read_record
@@ -49,3 +49,10 @@ def test_the_result_is_summarised():
     result = read_record(OLD / "result.json", RESULT_FORMAT)
     f1 = next(row for row in result["scores"] if row["metric"] == "f1")
     assert f"{f1['value']:.3f} ({f1['low']:.3f} to {f1['high']:.3f})" in summary_page([allowed_result(result)])
+
+
+def test_posts_with_a_drug_keep_their_stored_fits():
+    post = Post("1", "It gave me nausea.", "Yes", extra={"drug": "Zoloft"})
+    with_drug = [replace(post, drug="Zoloft")]
+    assert Svm().fit_name(with_drug, []) == Svm().fit_name([post], [])
+    assert ReactionFinder().fit_name(with_drug, []) != ReactionFinder().fit_name([post], [])

@@ -8,11 +8,10 @@ from healthposts.storage import fingerprint
 
 
 def posts_fingerprint(posts: Sequence[Post]) -> str:
-    """A hash of all that a method can see in these posts."""
+    """A hash of all that a method can see in these posts. A file's drug column counts, as part of `extra`."""
     return fingerprint(
         [
             (post.id, post.text, post.label, post.group, post.date, dict(post.extra), list(map(_place, post.spans)))
-            + ((post.drug,) if post.drug else ())
             for post in posts
         ]
     )

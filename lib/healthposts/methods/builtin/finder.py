@@ -14,7 +14,7 @@ from healthposts.methods.builtin.corpus import read_corpus
 from healthposts.methods.builtin.events import ADR, Event
 from healthposts.posts import NO, YES, Post, Prediction
 from healthposts.scores import score_labels
-from healthposts.storage import file_sha256
+from healthposts.storage import file_sha256, fingerprint
 
 if TYPE_CHECKING:
     from healthposts.methods.builtin.decoding import Findings
@@ -84,6 +84,10 @@ class ReactionFinder(Method, Schedule):
 
     def revisions(self) -> dict[str, str]:
         return {ENCODER: REVISION, "built-in weights": file_sha256(WEIGHTS)}
+
+    def fit_name(self, train: Sequence[Post], dev: Sequence[Post]) -> str:
+        """No other method reads `Post.drug`."""
+        return f"{super().fit_name(train, dev)}-{fingerprint([post.drug for post in (*train, *dev)])[:8]}"
 
     def use_int8(self) -> None:
         self._network.use_int8()
