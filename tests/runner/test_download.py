@@ -21,6 +21,7 @@ def test_one_copy_of_the_weights_is_fetched(weights, spare):
     assert files_to_load([*needed, *spare, *OTHER_COPIES]) == needed
 
 
+@pytest.mark.study("adr_detection")
 def test_download_gives_each_models_size_and_goes_on_past_one_that_it_cannot_get(capsys):
     arguments = ["download", "adr_detection", "-p", "methods", "encoder", "-p", "encoders"]
     assert main([*arguments, f"no such model,{DEFAULT_ENCODER}"]) == 1

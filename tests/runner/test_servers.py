@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from scripted_server import ScriptedServer
 
 from healthposts.runner.cli import main
@@ -9,6 +10,7 @@ from healthposts.runner.cli import main
 KEY = "sk-never-to-be-written-down"
 
 
+@pytest.mark.study("adr_detection")
 def test_a_budget_stops_a_study_which_resumes_pays_once_and_writes_no_key(tmp_path, monkeypatch, capsys):
     def run(**fields):
         llm = json.dumps(server.model(api_key_env="MY_KEY", input_price=1000, output_price=0, **fields))

@@ -9,13 +9,14 @@ from healthposts import InputError, InputWarning
 from healthposts.experiment.fits import hardware
 from healthposts.llm.local import attention, loading
 from healthposts.runner.cli import main
+from healthposts.studies import STUDIES
 from healthposts.torch_support import device
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="there is a real card")
 
 
 def checked(capsys):
-    main(["run", "flu_ve", "--profile", "gpu", "--check"])
+    main(["run", next(iter(STUDIES)), "--profile", "gpu", "--check"])
     return capsys.readouterr().out
 
 
