@@ -3,7 +3,8 @@ from collections import Counter
 
 import pytest
 
-from healthposts.coding import drugs, generic_name
+from healthposts import Reaction
+from healthposts.coding import Terminology, drugs, generic_name
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,7 @@ from healthposts.coding import drugs, generic_name
         ("diclofenac", ["VOLTAREN-XR", "diclofenac-sodium", "Voltaren gel 1%"]),
         ("amoxicillin", ["amoxicilin", "amoxycilin"]),
         ("codeine/acetaminophen", ["Tylenol #3", "tylenol 3"]),
+        ("hydrocodone/acetaminophen", ["Norco", "Acetaminophen / hydrocodone", "acetaminophen-hydrocodone"]),
         ("influenza vaccine", ["flu shot", "Flu jab"]),
     ],
 )
@@ -52,3 +54,27 @@ def test_the_users_synonyms_have_the_last_word():
     synonyms = {"acetaminophen": "paracetamol", "ozempic": "ozempic", "vitamin z": "sertraline"}
     names = ["Tylenol", "Ozempic 1mg", "Wegovy", "Vitamin Z"]
     assert [generic_name(name, synonyms) for name in names] == ["paracetamol", "ozempic", "semaglutide", "sertraline"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "names"),
+    [
+        ("Zoloft, Lexapro 10mg", ["sertraline", "escitalopram"]),
+        ("Lipitor and Zetia; Zorvex", ["atorvastatin", "ezetimibe", "zorvex"]),
+        ("Zoloft\nsertraline", ["sertraline"]),
+        ("Metformin, 1,000 mg tablets", ["metformin"]),
+        ("Trimethoprim and sulfamethoxazole", ["sulfamethoxazole/trimethoprim"]),
+        ("Zorvex Cold and Flu", ["zorvex cold and flu"]),
+        ("Unknown", []),
+        ("-", []),
+    ],
+)
+def test_a_cell_may_list_several_drugs_or_none(cell, names):
+    assert drugs.generic_names(cell) == names
+
+
+def test_a_list_of_drugs_is_blamed_whole_unless_the_text_blames_one():
+    posts = [["Zoloft; Xanax"], ["Zoloft; Xanax", "xanax"], ["unknown"], ["unknown", "Xanax"]]
+    coded = Terminology().code([[Reaction("nausea", 0, 6, drug) for drug in named] for named in posts])
+    blamed = [[reaction.drug for reaction in reactions] for reactions in coded]
+    assert blamed == [["sertraline", "alprazolam"], ["alprazolam"], [None], ["alprazolam"]]

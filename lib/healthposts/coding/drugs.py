@@ -22,6 +22,31 @@ _FORM = re.compile(
     r"|besylate|oral|tablets?|tabs?|pills?|capsules?|gel|cream|patch(?:es)?|injections?|shots?|pen|inhaler|iud"
     r"|extended[ -]release|[\d.]+)$"
 )
+_BETWEEN_DRUGS = re.compile(r"\s*(?:[;|+&\n]|,(?!\d{3})|\band\b)\s*(?![^()]*\))")
+# What a drug column holds where nobody knew the drug.
+_NO_DRUG = {"unknown", "none", "other", "not specified", "not stated", "unspecified", "na", "n/a", "null"}
+
+
+def generic_names(listed: str, synonyms: Mapping[str, str] | None = None) -> list[str]:
+    """The generic name of each drug in a cell such as "Zoloft, Xanax 1 mg".
+
+    A name can hold a comma or an "and" too, so a cell is a list only if some drug in it is known, and the whole is not.
+    """
+    whole, synonyms = term_form(listed), synonyms or {}
+
+    def is_known(name: str) -> bool:
+        return name in synonyms or _look_up(_readings(name)) is not None
+
+    parts = [term_form(part) for part in _BETWEEN_DRUGS.split(listed.casefold())]
+    if is_known(whole) or not any(map(is_known, parts)):
+        parts = [whole]
+    return list({generic_name(part, synonyms): None for part in parts if _names_a_drug(part)})
+
+
+def _names_a_drug(written: str) -> bool:
+    """It is more than a dose or a form, as the end of "Zoloft, 50 mg tablets" is not."""
+    rest = _FORM.sub("", " " + _DOSE.sub("", written).strip())
+    return written not in _NO_DRUG and any(map(str.isalpha, rest))
 
 
 def generic_name(name: str, synonyms: Mapping[str, str] | None = None) -> str:
@@ -81,7 +106,8 @@ def _sound(word: str) -> str:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"\s*/\s*|[\s-]+", " ", name)
+    """A combination is the same drug in any order of its ingredients."""
+    return " ".join(sorted(word for word in re.split(r"[\s/+-]+", name) if word not in ("and", "with")))
 
 
 @functools.cache

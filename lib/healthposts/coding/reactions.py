@@ -1,12 +1,14 @@
 """The reactions that a model found, with their terms and their drugs' generic names."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from healthposts.coding.coder import open_coder
-from healthposts.coding.drugs import generic_name
+from healthposts.coding.drugs import generic_names, is_drug_name
 from healthposts.data.synonyms import read_synonyms, term_form
 from healthposts.posts import Reaction
 
@@ -32,16 +34,28 @@ class Terminology:
         table = read_synonyms(synonyms)
         self._synonyms = {preferred: preferred for preferred in table.values()} | table
 
-    def drug(self, name: str | None) -> str | None:
-        return generic_name(name, self._synonyms) or None if name else None
+    def knows(self, drug: str) -> bool:
+        return drug in self._synonyms or is_drug_name(drug)
 
     def code(self, posts: Sequence[Sequence[Reaction]]) -> list[list[CodedReaction]]:
         """For each post, its reactions. One that is blamed on two names of one drug is listed once."""
         terms = self._terms(list({reaction.text: None for reactions in posts for reaction in reactions}))
         return [
-            list({CodedReaction(r.text, r.start, r.end, self.drug(r.drug), r.who, *terms[r.text]): None for r in found})
+            [CodedReaction(r.text, r.start, r.end, r.drug, r.who, *terms[r.text]) for r in self._by_generic(found)]
             for found in posts
         ]
+
+    def _by_generic(self, reactions: Sequence[Reaction]) -> Iterator[Reaction]:
+        """A drug column that lists several drugs blames them all, unless the text blames one of them."""
+        blamed = defaultdict[Reaction, list[list[str]]](list)
+        for reaction in reactions:
+            blamed[replace(reaction, drug=None)].append(generic_names(reaction.drug or "", self._synonyms))
+        for reaction, lists in blamed.items():
+            singled_out = {names[0] for names in lists if len(names) == 1}
+            drugs = {
+                name: None for names in lists if len(names) == 1 or singled_out.isdisjoint(names) for name in names
+            }
+            yield from (replace(reaction, drug=drug) for drug in [*drugs] or [None])
 
     def _terms(self, phrases: Sequence[str]) -> dict[str, tuple[str | None, str | None]]:
         terms: dict[str, tuple[str | None, str | None]] = {}
