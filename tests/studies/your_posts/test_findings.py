@@ -69,7 +69,9 @@ def test_sentences_are_shown_as_text_and_only_with_quote_posts(run, quote_posts)
     assert "<script" not in page and "Skin rash</b> (signal)" in page
     assert [word in page for word in ("&lt;script&gt;secret", "lundyzol", "at Lundy")] == [quote_posts] * 3
     assert page.count("(post ") == (3 * 7 + 1) * quote_posts
-    assert ("secret" in str(written(study, findings, "reactions.csv"))) == quote_posts
+    reactions, signals = (str(written(study, findings, name)) for name in ("reactions.csv", "signals.csv"))
+    assert ["secret" in reactions, "'kit'" in reactions, "lundy" in reactions, "lundy" in signals] == [quote_posts] * 4
+    assert "sertraline" in reactions and "sertraline" in signals
 
 
 def test_one_author_or_one_reposted_text_is_one_reporter(run):
@@ -79,6 +81,12 @@ def test_one_author_or_one_reposted_text_is_one_reporter(run):
     assert "No pair" in repr(figures.forest_plot(findings)) and "No pair" in repr(report.two_by_two(findings))
     assert run([["text"], [text], [text]])[1].signals[0].a == 2
     assert run([["text"], [text], [f"RT @kit: {text}"], [f"RT @kit: {text}"]])[1].signals[0].a == 1
+
+
+def test_a_review_that_is_listed_twice_is_one_reporter(run):
+    review, short = "I took it for three weeks in the spring, and it gave me nausea every day.", "It gave me nausea."
+    assert run([["drug", "text"], ["Zoloft", review], ["Sertraline", review]])[1].signals[0].a == 1
+    assert run([["id", "drug", "text"], *([name, "Zoloft", short] for name in "778")])[1].signals[0].a == 2
 
 
 def test_a_stopped_run_resumes_and_a_finished_one_labels_nothing_again(run, monkeypatch):

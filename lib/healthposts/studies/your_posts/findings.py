@@ -26,6 +26,8 @@ from healthposts.studies.your_posts.tables import ReactionsFile, write_signals
 QUOTES_PER_PAIR = 3
 # A sentence can be a whole post without punctuation, so only this much on each side of a reaction is kept.
 CONTEXT_CHARACTERS = 250
+# Two people do not write the same text of this length. Sites list one review under a drug's brand and generic names.
+COPIED_CHARACTERS = 60
 
 
 class Quote(NamedTuple):
@@ -55,6 +57,7 @@ class Findings:
         self.counts: Counter[str] = Counter()
         self.uncoded: Counter[str] = Counter()
         self.quotes: defaultdict[tuple[str, str], dict[str, Quote]] = defaultdict(dict)
+        self._copyable: set[str] = set()
         self._reported: list[tuple[Post, str | None, str | None]] = []
 
     def add(self, batch: Sequence[tuple[Post, Answer]]) -> None:
@@ -67,6 +70,8 @@ class Findings:
         for post, reactions in zip(posts, self.terminology.code(found), strict=True):
             digest = hashlib.blake2b(encodable(plain_form(post.text)).encode(), digest_size=8).hexdigest()
             self.posts.append(kept := replace(post, text=digest, spans=(), extra={}))
+            if post.is_repost or (reactions and len(post.text) >= COPIED_CHARACTERS):
+                self._copyable.add(digest)
             for reaction, quote in zip(reactions, _quotes(post, reactions), strict=True):
                 self._add_reaction(kept, reaction, quote)
         self.unsure = least_certain([*self.unsure, *posts], self.params.review_posts)
@@ -84,15 +89,20 @@ class Findings:
             shown.setdefault(post.author or post.text, quote)
 
     def reports(self) -> Iterator[tuple[Hashable, str | None, str | None]]:
-        """(reporter, drug, term). A post without an author is a reporter of its own, but its reposts are not."""
-        reposted = {post.text for post in self.posts if post.is_repost}
+        """(reporter, drug, term). A post without an author is a reporter of its own, but its copies are not."""
         for post, drug, term in self._reported:
-            anonymous = ("text", post.text) if post.text in reposted else ("post", post.id)
+            # A row that is repeated, id and all, is read as id#2.
+            anonymous = ("text", post.text) if post.text in self._copyable else (post.id.partition("#")[0], post.text)
             yield anonymous if post.author is None else ("author", post.author), drug, term
 
     def may_name(self, reporters: int) -> bool:
         """Without `quote_posts`, the page names only what many people report."""
         return self.may_quote or reporters >= FEWEST_UNQUOTED
+
+    def unnamed_drugs(self) -> set[str]:
+        """Without `quote_posts`, the rare names that no table knows. They may be a post's private words."""
+        reporters = Counter(drug for _, drug in {(who, drug) for who, drug, _ in self.reports()} if drug)
+        return {drug for drug, count in reporters.items() if not (self.may_name(count) or self.terminology.knows(drug))}
 
     @cached_property
     def signals(self) -> list[Signal]:
@@ -109,8 +119,9 @@ def describe(study: Study[YourPosts], readers: Readers) -> Findings:
                 break
             findings.add(batch)
     findings.notes += posts.notes
-    study.writers["reactions"] = findings.reactions_file.write
-    study.writers["signals"] = lambda folder: write_signals(folder, findings.signals, findings.codes)
+    unnamed = findings.unnamed_drugs()
+    study.writers["reactions"] = lambda folder: findings.reactions_file.write(folder, unnamed)
+    study.writers["signals"] = lambda folder: write_signals(folder, findings.signals, findings.codes, unnamed)
     return findings
 
 
