@@ -55,7 +55,7 @@ def start_adapters(
 def answer_loss(network: Any, examples: Sequence[Example]) -> torch.Tensor:
     """The cross-entropy, summed over the answers' tokens. A prompt is read, and never scored."""
     logits = _answer_logits(network, examples)  # a row per answer token, predicted from all before it
-    targets = [token for example in examples for token in example.answer]
+    targets = [token for _, answer in examples for token in answer]
     return cross_entropy(logits.float(), torch.tensor(targets, device=logits.device), reduction="sum")
 
 
