@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from healthposts.scores import disproportionality, score_labels, score_spans
     from healthposts.scores.effectiveness import vaccine_effectiveness
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 __all__ = [
     "HealthpostsError",
