@@ -104,7 +104,7 @@ def choice(matcher: PhraseMatcher, phrase: str, nearest: Sequence[Candidate], ve
     passing = sum(similarity > matcher.threshold for similarity in cosines)
     return table(rows) + sentence(
         f"These are {len(rows)} of the {len(nearest)} candidates for “{phrase}”. "
-        f"In all, {passing} are above the threshold of {matcher.threshold:g}."
+        f"The threshold of {matcher.threshold:g} passes {passing} of the {len(nearest)}."
     )
 
 
