@@ -15,7 +15,7 @@ class InputError(HealthpostsError, ValueError):
 
 
 class MissingCorpusError(InputError):
-    """A catalogue corpus that is not at hand. The message says how to get it."""
+    """A catalogue corpus that is not available. The message says how to get it."""
 
 
 class InputWarning(UserWarning):

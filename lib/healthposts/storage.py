@@ -32,7 +32,7 @@ def cache_path() -> Path:
 
 
 def cache_folder() -> Path:
-    """The folder of stored replies and fits. They quote posts, so the folder is its owner's alone."""
+    """The folder of cached replies and fits. They quote posts, so the folder is its owner's alone."""
     if is_shared(folder := cache_path()):
         raise InputError(
             f"The cache {folder} is shared between accounts. Set HEALTHPOSTS_CACHE to a folder of your own."

@@ -53,4 +53,4 @@ def test_a_failed_sentence_is_counted_and_an_invented_phrase_counts_once():
     (joined,) = predict_by_sentence([post], lambda _: answers)
     score = score_spans([post], [joined], "document")
     assert (score.precision, score.recall, score.failed) == (0.5, 1, 1)
-    assert joined.reply is None, "a stored fit asks again only where a post has an error and no reply"
+    assert joined.reply is None, "a cached fit asks again only where a post has an error and no reply"

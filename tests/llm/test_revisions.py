@@ -1,4 +1,4 @@
-"""Stored replies follow the weights behind a server's model name."""
+"""Cached replies follow the weights behind a server's model name."""
 
 import shutil
 import sqlite3
@@ -126,7 +126,7 @@ def store_of_0_4_0(no_settings, monkeypatch):
     """Replies that release 0.4.0 stored for ollama:small. Gives that server's pages; nothing is sent to its address."""
     pages = {}
     monkeypatch.setattr(Connection, "get", lambda self, path: pages.get(path))
-    monkeypatch.setattr(Connection, "send", lambda self, request: pytest.fail("A stored reply was asked for again."))
+    monkeypatch.setattr(Connection, "send", lambda self, request: pytest.fail("A cached reply was asked for again."))
     return shutil.copy(Path(__file__).with_name("replies_0_4_0.sqlite"), cache_folder() / "replies.sqlite"), pages
 
 

@@ -20,7 +20,7 @@ _SECONDS_TO_CONNECT_AND_READ = (5, 30)
 class Corpus:
     """`files` maps each file's name to its SHA-256. They are downloaded from `url`, if the owners publish them openly.
 
-    Otherwise `instructions` say how to get the corpus, and it is at hand once anything in its folder matches one of
+    Otherwise `instructions` say how to get the corpus, and it is available once anything in its folder matches one of
     `patterns`. A `sample` is bundled and model-written. A `masked` corpus has no text, so nothing can learn from it.
     `size` counts posts, and is None where it depends on what the user brings. `read` takes the corpus's folder.
     """
@@ -68,7 +68,7 @@ class Corpus:
 
     def load(self) -> list[Post]:
         if self.status() == "missing":
-            raise MissingCorpusError(f"The corpus {self.name} is not at hand. {self.how_to_get()}")
+            raise MissingCorpusError(f"The corpus {self.name} is not available. {self.how_to_get()}")
         if self.url:
             for name in self._absent_files():
                 self._download(name)
@@ -91,7 +91,7 @@ class Corpus:
             pooch.retrieve(address, f"sha256:{self.files[name]}", name, self.folder, downloader=downloader)
         except OSError as error:
             raise MissingCorpusError(
-                f"The corpus {self.name} is not at hand, and could not be downloaded into its folder "
+                f"The corpus {self.name} is not available, and could not be downloaded into its folder "
                 f"({type(error).__name__}). {self.how_to_get()}"
             ) from error
         except ValueError as error:

@@ -70,7 +70,7 @@ def is_finished(folder: Path, fold: Fold) -> bool:
 
 
 def discard_if_unsound(folder: Path) -> None:
-    """Remove a stored fit that is damaged, or made its choices while a server was down, so that it is made again."""
+    """Remove a cached fit that is damaged, or made its choices while a server was down, so that it is made again."""
     if not folder.is_dir():
         return
     if not read_record(folder / "fit.json", FIT_FORMAT)["details"].get("unanswered"):

@@ -87,7 +87,7 @@ class Study[P: Params]:
         return self._best or outputs.best_as_fitted(self.runs)
 
     def load(self, task: str | None = None) -> dict[str, Dataset]:
-        """The corpora that methods can run on. One that is not at hand is skipped, unless none is left."""
+        """The corpora that methods can run on. One that is not available is skipped, unless none is left."""
         self.datasets, self.skipped = {}, {}
         for corpus in self.params.corpora:
             try:

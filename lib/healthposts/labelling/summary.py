@@ -13,7 +13,7 @@ from healthposts.llm import ModelSpec
 class Summary:
     """`rows` = `labelled` + `failed` + `left_out`. `columns` gives the output's name for label, score and the rest.
 
-    `usage` has each LLM's requests and tokens, those of stored replies included. `resumed` rows were found finished.
+    `usage` has each LLM's requests and tokens, those of cached replies included. `resumed` rows were found finished.
     `notices` say how far to trust the models, and `read` which of the input's columns and rows were used.
     `terms` counts the reactions by their term, or by None if they got none.
     """

@@ -33,7 +33,7 @@ class ReplyCache:
         self.path = cache_folder() / "replies.sqlite"
 
     def find(self, keys: Iterable[str]) -> dict[str, Reply]:
-        """The stored replies among `keys`. It also proves that the file can be written, before anything is paid for."""
+        """The cached replies among `keys`. It also proves that the file can be written, before anything is paid for."""
         wanted = list(keys)
         rows: list[tuple[str, str]] = []
         with self._transaction() as database:
@@ -74,7 +74,7 @@ class ReplyCache:
                 yield database
         except (OSError, sqlite3.Error) as error:
             raise LlmError(
-                f"The stored replies in {self.path} cannot be used ({error}). "
+                f"The cached replies in {self.path} cannot be used ({error}). "
                 "Free some space or move that file away, or set HEALTHPOSTS_CACHE to another folder."
             ) from error
 

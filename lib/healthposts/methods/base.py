@@ -22,7 +22,7 @@ class Method(BaseModel, ABC):
     """A way to label posts. Its fields are its settings; what it learns lives in private attributes.
 
     `kind` names the class in saved models. Raise `version` whenever a code change alters the results,
-    so that stored fits are made again. `trivial` marks the baselines that every other method must beat,
+    so that cached fits are made again. `trivial` marks the baselines that every other method must beat,
     `finds_spans` the methods that mark spans where others give a label, and `has_int8` those that heed `use_int8`.
     """
 

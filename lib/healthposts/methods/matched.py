@@ -28,7 +28,7 @@ class MatchedTagger(PromptedTagger):
         return [*super().base_models, self.matcher.model]
 
     def without_matcher(self) -> PromptedTagger:
-        """The same requests, so the stored replies serve both."""
+        """The same requests, so the cached replies serve both."""
         return PromptedTagger.model_validate(self.model_dump(exclude={"matcher"}))
 
 

@@ -89,7 +89,7 @@ class Prompted(Method):
         return {"requests": requests, "prompt_tokens": round(requests * sent), "completion_tokens": requests * received}
 
     def usage(self) -> dict[str, int]:
-        """Stored replies count too, so a method costs the same whether or not its run was resumed."""
+        """Cached replies count too, so a method costs the same whether or not its run was resumed."""
         spent = self._llm.usage if self._llm else Usage()
         return {name: getattr(spent, name) for name in ("requests", "prompt_tokens", "completion_tokens")}
 

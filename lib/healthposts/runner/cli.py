@@ -142,7 +142,7 @@ def _add_pages(commands: Any) -> None:
 def _add_cache(commands: Any) -> None:
     cache = commands.add_parser(
         "cache",
-        help="show the size of the stored fits and replies, or delete them",
+        help="show the size of the cached fits and replies, or delete them",
         description="Show the size of each part of the cache. Do not prune it while a run is under way.",
     )
     cache.add_argument(

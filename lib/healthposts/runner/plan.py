@@ -50,7 +50,7 @@ def make_plan[P: Params](design: Design[P], params: P) -> Plan:
         except InputError as error:
             plan.problems.append(str(error))
     for llm, usage in plan.usage.items():
-        # A model's stored replies serve without a key, and after it is retired.
+        # A model's cached replies serve without a key, and after it is retired.
         (plan.notices if _has_answered(llm) else plan.problems).extend(llm.problems())
         plan.notices += llm.notices()
         if llm.request_budget is not None and usage["requests"] > llm.request_budget:

@@ -35,7 +35,7 @@ def score_labels(gold: Sequence[Post], predictions: Sequence[Post | Prediction],
 
 
 def best_threshold(is_positive: ArrayLike, scores: ArrayLike) -> float:
-    """The cut that gives the best F1 when posts that score at least as much are called positive.
+    """The threshold that gives the best F1 when posts that score at least as much are called positive.
 
     It lies midway to the next lower score. Give it development posts, never test posts.
     """

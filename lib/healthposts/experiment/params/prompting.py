@@ -15,7 +15,7 @@ class PromptingParams(Params):
     llms: Llms
     """The models to prompt: `hf:<id>`, `ollama:<model>` and so on, or mappings."""
     llm_corpora: PositiveInt | None
-    """Prompt on only this many corpora: the first that are at hand."""
+    """Prompt on only this many corpora: the first that are available."""
     llm_posts: PositiveInt | None
     """Prompt on this many test posts of the first fold; on all test posts of all folds if unset."""
     shots: PositiveInt

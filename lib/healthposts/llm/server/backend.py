@@ -56,7 +56,7 @@ class ServerBackend:
 
     @cached_property
     def _session(self) -> Session:
-        """Made for the first request, so that stored replies need no key."""
+        """Made for the first request, so that cached replies need no key."""
         from healthposts.llm.server.session import Session
 
         return Session(self._spec)

@@ -16,6 +16,6 @@ def spend_request(spec: ModelSpec) -> None:
         if budget is not None and _spent[model] >= budget:
             raise LlmError(
                 f"{spec.model} has used its budget of {budget:,} requests. To go on, run again with a higher one: "
-                f'{{model: "{spec.model}", max_requests: {max(10 * budget, 100)}}}. Stored replies are not sent again.'
+                f'{{model: "{spec.model}", max_requests: {max(10 * budget, 100)}}}. Cached replies are not sent again.'
             )
         _spent[model] += 1

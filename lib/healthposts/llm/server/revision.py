@@ -39,7 +39,7 @@ def _snapshot(spec: ModelSpec, sending: bool) -> str | None:
     model = (spec.address, spec.model_id)
     if model not in _snapshots or (sending and _snapshots[model] is None):
         session = _session(spec)
-        # If this fails, stored replies do not wait for the provider again.
+        # If this fails, cached replies do not wait for the provider again.
         _snapshots[model] = None
         _snapshots[model] = session.check_server_works(threading.Event()).model or spec.model_id
     return _snapshots[model]

@@ -103,7 +103,7 @@ class Session:
                 if result.status == 429 and result.patience:
                     raise LlmError(
                         f"{self._spec.model} is still at its rate limit ({result}). "
-                        "Run again later, or with a lower concurrency; stored replies are not sent again."
+                        "Run again later, or with a lower concurrency; cached replies are not sent again."
                     )
                 break
             if halt.wait(wait):
@@ -117,7 +117,7 @@ class Session:
         if isinstance(result, Fault):
             raise LlmError(
                 f"The server at {self._spec.address} fails on every prompt for {self._spec.model_id!r} ({result}). "
-                "Run again when it works; stored replies are not sent again."
+                "Run again when it works; cached replies are not sent again."
             )
         return result
 
