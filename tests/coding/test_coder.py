@@ -3,6 +3,7 @@ import pytest
 
 import healthposts as hp
 from healthposts.coding import Terminology, lay_terms, open_coder
+from healthposts.coding.vocabulary import read_vocabulary
 from healthposts.posts import Reaction
 
 
@@ -135,3 +136,9 @@ def test_synonyms_overrule_the_vocabulary_and_the_drug_names(tmp_path):
         (None, "Headache", "HP:0002315"),
         ("sertraline", "dermal event", None),
     ]
+
+
+def test_a_table_that_pandas_or_a_mac_saved_keeps_its_codes_and_accents(tmp_path):
+    (path := tmp_path / "terms.csv").write_text("code,term\n1002.0,Me\u0301nie\u0300re\nNA,Rash\nNA,Itch\n", "utf-8")
+    terms = [term[:2] for term in read_vocabulary(path).terms.values()]
+    assert terms == [("1002", "Ménière"), ("Rash", "Rash"), ("Itch", "Itch")]

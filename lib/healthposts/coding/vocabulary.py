@@ -1,6 +1,7 @@
 """Vocabularies of reactions: the Human Phenotype Ontology (HPO), or the user's MedDRA files, OBO file or table."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
+from healthposts.data.cells import value_in
 from healthposts.data.columns import name_key
 from healthposts.data.formats import iter_rows, reader_for
 from healthposts.data.formats.decoding import decode
@@ -138,7 +140,7 @@ def _read_table(path: Path) -> Vocabulary:
             raise source.error(
                 f"a vocabulary needs a `term` in each row. Its columns: {listing(row.cells)}.", row.place
             )
-        code = "".join(_strings(found["code"])) or name
+        code = value_in("".join(_strings(found["code"])), "code", source, row.place) or name
         term = terms.setdefault(code, Term(code, name))
         # A second name under one code is a synonym of the first.
         others = [name, *(part.strip() for cell in _strings(found["synonyms"]) for part in re.split("[|;]", cell))]
@@ -151,4 +153,4 @@ def _read_table(path: Path) -> Vocabulary:
 def _strings(cell: object) -> list[str]:
     values = cell if isinstance(cell, list | tuple) else [cell]
     texts = (str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values if v is not None and v == v)
-    return [" ".join(text.split()) for text in texts if text.strip()]
+    return [" ".join(unicodedata.normalize("NFC", text).split()) for text in texts if text.strip()]
