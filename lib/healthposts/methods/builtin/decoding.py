@@ -117,4 +117,8 @@ def _linked(reading: Reading, options: Sequence[Candidate], chances: Sequence[fl
         name = reading.text_of(drug) if range(*drug) else ""
         totals[spelling.setdefault(plain_form(name), name)] += chance
     best = max(totals, key=totals.__getitem__)
-    return tuple(name for name, total in totals.items() if best and name and total >= SECOND_DRUG * totals[best])
+    if not best:
+        return ()
+    likely = [name for name, total in totals.items() if name and total >= SECOND_DRUG * totals[best]]
+    # A mention that ties with the column is mostly another name for it, such as "this statin".
+    return (best,) if reading.post.drug in likely else tuple(likely)

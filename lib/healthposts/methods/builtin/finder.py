@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 ENCODER, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
-THRESHOLD = 0.5
+# Chosen on the development posts of the corpus, cadec and twimed.
+THRESHOLD = 0.7
 
 
 class ReactionFinder(Method, Schedule):
