@@ -9,7 +9,8 @@ from itertools import accumulate, chain
 from healthposts.data.sentences import sentence_offsets
 from healthposts.posts import WORD, Post, Span, encodable
 
-PASSAGE_TOKENS, CONTEXT_TOKENS, WORD_TOKENS = 160, 32, 12
+# The corpus has few longer posts, and in a longer passage the network overlooks a lone reaction more often.
+PASSAGE_TOKENS, CONTEXT_TOKENS, WORD_TOKENS = 96, 16, 12
 # An address or a handle is one word, and so is the break after a line that has no punctuation at its end.
 WORDS = re.compile(rf"https?://\S+|www\.\S+|(?<!\w)@\w+|(?<=\w)[ \t\r]*\n|{WORD.pattern}")
 PLAIN_QUOTES = str.maketrans("‘’“”`´", "''\"\"''")
@@ -79,7 +80,8 @@ def _cuts(reading: Reading, before: Sequence[int]) -> Iterator[tuple[int, int, i
     """Each passage's first word of context, first word and end. Only a sentence too long for a passage is cut."""
     count, starts = len(reading.offsets), [1]
     if before[-1] - before[1] > PASSAGE_TOKENS:
-        starts += [bisect_left(reading.offsets, (start, start + 1)) for start, _ in sentence_offsets(reading.post.text)]
+        sentences = sentence_offsets(encodable(reading.post.text))
+        starts += [bisect_left(reading.offsets, (start, start + 1)) for start, _ in sentences]
     starts.append(count)
     first = 1
     while first < count:
