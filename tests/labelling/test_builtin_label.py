@@ -99,3 +99,10 @@ def test_a_huge_post_keeps_its_offsets_and_its_drug(monkeypatch):
     post = hp.Post("1", "It works. It gave me nausea.", drug="Zoloft")
     ((reaction,),) = (said.reactions for said in label_posts([post], [builtin_model()]))
     assert (post.text[reaction.start : reaction.end], reaction.drug) == ("nausea", "Zoloft")
+
+
+def test_this_statin_is_the_drug_under_review(table, tmp_path, rows_of):
+    texts = ["This statin gave me joint pain.", "This Crestor gave me joint pain."]
+    hp.label_file(table(["drug", "text"], *(["Lipitor", text] for text in texts)), out=tmp_path / "out.csv")
+    terms = [row["reaction_terms"] for row in rows_of(tmp_path / "out.csv")]
+    assert terms == ["atorvastatin: Arthralgia", "rosuvastatin: Arthralgia"]
