@@ -68,7 +68,7 @@ def test_sentences_are_shown_as_text_and_only_with_quote_posts(run, quote_posts)
     page = "".join(each.markup for each in shown) + figures.forest_plot(findings).alt + figures.commonest(findings).alt
     assert "<script" not in page and "Skin rash</b> (signal)" in page
     assert [word in page for word in ("&lt;script&gt;secret", "lundyzol", "at Lundy")] == [quote_posts] * 3
-    assert page.count("(post ") == (3 * 7 + 1) * quote_posts
+    assert max(map(len, findings.quotes.values()), default=0) == 3 * quote_posts
     reactions, signals = (str(written(study, findings, name)) for name in ("reactions.csv", "signals.csv"))
     assert ["secret" in reactions, "'kit'" in reactions, "lundy" in reactions, "lundy" in signals] == [quote_posts] * 4
     assert "sertraline" in reactions and "sertraline" in signals
