@@ -86,7 +86,7 @@ def test_a_claim_and_its_verdict_stand_once():
     assert repr(report.claims(study)).endswith("A supported On x.; On y. A not tested No z.")
     for claim in "AB":
         study.record([Claim(claim, "not tested", "Too few posts.")] * 2)
-    assert repr(report.claims(study)) == "Claim A B Each is not tested: Too few posts."
+    assert repr(report.claims(study)) == "Claim A B None of them is tested. Too few posts."
 
 
 def test_source_is_the_librarys_own_and_stays_text():

@@ -157,7 +157,7 @@ def claims(study: Study[Any]) -> Html:
         reasons, *others = evidence.values()
         if all(lines.keys() <= reasons.keys() for lines in others):
             listed = table([{"Claim": claim} for claim, _ in evidence])
-            return listed + sentence(f"Each is not tested: {' '.join(reasons)}")
+            return listed + sentence(f"None of them is tested. {' '.join(reasons)}")
     return table(
         [
             {"Claim": claim, "Verdict": Markup("<b>{}</b>").format(verdict), "Evidence": Markup("<br>").join(lines)}
