@@ -91,11 +91,13 @@ def forest_plot(findings: Findings) -> Figure | Html:
         draw_intervals(ax, rows, [PALETTE[0] if each else GREY for each in rows["stands_out"]], "{:,.1f}")
         for label, stands_out in zip(ax.get_yticklabels(), rows["stands_out"], strict=True):
             label.set_fontweight("bold" if stands_out else "normal")
-        key = f"Bold and blue: false discovery rate up to {MAX_FDR:.0%}"
-        ax.set(xscale="log", xlabel=f"Reporting odds ratio, with its 95% interval\n{key}")
+        ax.set(xscale="log", xlabel="Reporting odds ratio")
+        key = f"Bars are 95% intervals. Bold and blue: a signal, at a false discovery rate of {MAX_FDR:.0%}."
+        figure.supxlabel(key, fontsize="small")
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
         ax.tick_params(which="minor", labelbottom=False)
-        title = f"{_title(findings)}: {len(rows)} of {len(ratios):,} pairs, with their reporters in brackets"
+        tested = sum(each.statistics is not None for each in findings.signals)
+        title = f"{_title(findings)}: {len(rows)} of {tested:,} pairs, with their reporters in brackets"
         figure.suptitle(title, fontsize="medium")
         return finish(figure, "Reporting odds ratios. " + "; ".join(f"{k}: {v:.1f}" for k, v in rows["value"].items()))
 

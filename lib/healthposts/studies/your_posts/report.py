@@ -78,6 +78,7 @@ def summary(study: Study[YourPosts], findings: Findings) -> Html:
     if findings.is_sample:
         found.append("These posts are model-written, so nothing here is a finding about any drug.")
     study.findings |= {"summary": found, "posts": len(posts), "flagged": flagged, **counts, "signals": standing_out}
+    study.findings["models"] = {name: at for each in findings.readers.chain for name, at in each.revisions().items()}
     study.findings["vocabulary"] = findings.terminology.credit
     warnings = {
         f"A model failed on {failed:,} posts. They are left out of all that follows.": failed,
