@@ -78,3 +78,15 @@ def test_a_list_of_drugs_is_blamed_whole_unless_the_text_blames_one():
     coded = Terminology().code([[Reaction("nausea", 0, 6, drug) for drug in named] for named in posts])
     blamed = [[reaction.drug for reaction in reactions] for reactions in coded]
     assert blamed == [["sertraline", "alprazolam"], ["alprazolam"], [None], ["alprazolam"]]
+
+
+def test_the_drug_column_stands_in_for_a_name_that_is_no_known_drug():
+    named = [
+        ("statin", "Lipitor"),
+        ("Zetia", "Lipitor"),
+        ("zorvex", "Zorvex, Lipitor"),
+        ("statin", None),
+        (None, "Yaz"),
+    ]
+    coded = Terminology().code([[Reaction("nausea", 0, 6, drug)] for drug, _ in named], [each for _, each in named])
+    assert [reaction.drug for (reaction,) in coded] == ["atorvastatin", "ezetimibe", "zorvex", "statin", None]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -37,25 +38,34 @@ class Terminology:
     def knows(self, drug: str) -> bool:
         return drug in self._synonyms or is_drug_name(drug)
 
-    def code(self, posts: Sequence[Sequence[Reaction]]) -> list[list[CodedReaction]]:
-        """For each post, its reactions. One that is blamed on two names of one drug is listed once."""
+    def code(
+        self, posts: Sequence[Sequence[Reaction]], columns: Sequence[str | None] = ()
+    ) -> list[list[CodedReaction]]:
+        """For each post, its reactions. One that is blamed on two names of one drug is listed once.
+
+        `columns` has each post's drug column, which then stands in for any name that is no known drug.
+        """
         terms = self._terms(list({reaction.text: None for reactions in posts for reaction in reactions}))
         return [
-            [CodedReaction(r.text, r.start, r.end, r.drug, r.who, *terms[r.text]) for r in self._by_generic(found)]
-            for found in posts
+            [CodedReaction(r.text, r.start, r.end, r.drug, r.who, *terms[r.text]) for r in self._by_generic(*post)]
+            for post in zip_longest(posts, columns)
         ]
 
-    def _by_generic(self, reactions: Sequence[Reaction]) -> Iterator[Reaction]:
+    def _by_generic(self, reactions: Sequence[Reaction], column: str | None) -> Iterator[Reaction]:
         """A drug column that lists several drugs blames them all, unless the text blames one of them."""
+        reviewed = generic_names(column, self._synonyms) if column and reactions else []
         blamed = defaultdict[Reaction, list[list[str]]](list)
         for reaction in reactions:
-            blamed[replace(reaction, drug=None)].append(generic_names(reaction.drug or "", self._synonyms))
+            names = generic_names(reaction.drug or "", self._synonyms)
+            # In a review, an unknown name is mostly "this statin", a misspelling, or no drug at all.
+            if reviewed and names and not any(name in reviewed or self.knows(name) for name in names):
+                names = reviewed
+            blamed[replace(reaction, drug=None)].append(names)
         for reaction, lists in blamed.items():
             singled_out = {names[0] for names in lists if len(names) == 1}
-            drugs = {
-                name: None for names in lists if len(names) == 1 or singled_out.isdisjoint(names) for name in names
-            }
-            yield from (replace(reaction, drug=drug) for drug in [*drugs] or [None])
+            kept = (names for names in lists if len(names) == 1 or singled_out.isdisjoint(names))
+            drugs: list[str | None] = list(dict.fromkeys(chain(*kept)))
+            yield from (replace(reaction, drug=drug) for drug in drugs or [None])
 
     def _terms(self, phrases: Sequence[str]) -> dict[str, tuple[str | None, str | None]]:
         terms: dict[str, tuple[str | None, str | None]] = {}

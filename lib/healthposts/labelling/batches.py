@@ -1,22 +1,20 @@
 """A batch of rows is the unit of work: it is labelled whole, stored whole, and found again after a kill."""
 
 import json
-import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import date
 from typing import Any, NamedTuple
 
-from healthposts.coding.drugs import generic_name, is_drug_name
 from healthposts.data.span_cells import span_record
 from healthposts.errors import InputError
 from healthposts.labelling.chain import Labelled, finds_reactions, finds_spans, label_posts
 from healthposts.methods import Method, Probe, ReactionFinder
 from healthposts.methods.prompted import Prompted
-from healthposts.posts import Post, Reaction
+from healthposts.posts import Post
 from healthposts.storage import cache_folder, make_private
 
 # Raise it when a batch's answers, or the way that they are stored, change.
@@ -34,6 +32,7 @@ class Answer(NamedTuple):
     error: str | None = None
     reactions: list[dict[str, Any]] | None = None
     reaction_terms: str | None = None
+    drug_column: str | None = None
 
 
 class Answers(NamedTuple):
@@ -73,16 +72,9 @@ def _decoded(name: str, text: str, day: str | None, drug: str | None = None) -> 
 def _answer(post: Post, said: Labelled, models: Sequence[Method]) -> Answer:
     tagged = finds_spans(models)
     spans = [span_record(span) | {"text": span.text_in(post.text)} for span in said.spans] if tagged else None
-    reactions = [asdict(_of_this_drug(each, post)) for each in said.reactions] if finds_reactions(models) else None
-    return Answer(said.label, said.score, said.sentence, spans, post.text if tagged else None, said.error, reactions)
-
-
-def _of_this_drug(reaction: Reaction, post: Post) -> Reaction:
-    """In a review, "this statin" is the drug under review. "The statin" may be another, and stays as it is."""
-    if not (post.drug and reaction.drug) or is_drug_name(generic_name(reaction.drug)):
-        return reaction
-    is_this = re.search(rf"\b(?:this|these) {re.escape(reaction.drug)}(?!\w)", post.text, re.IGNORECASE)
-    return replace(reaction, drug=post.drug) if is_this else reaction
+    reactions = list(map(asdict, said.reactions)) if finds_reactions(models) else None
+    text, column = post.text if tagged else None, post.drug if reactions else None
+    return Answer(said.label, said.score, said.sentence, spans, text, said.error, reactions, drug_column=column)
 
 
 class Work:

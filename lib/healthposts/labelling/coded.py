@@ -12,7 +12,7 @@ def with_terms(rows: Sequence[Answer | None], terminology: Terminology) -> list[
     found = [[Reaction(**reaction) for reaction in (row and row.reactions) or ()] for row in rows]
     return [
         row and row._replace(reactions=[each._asdict() for each in coded], reaction_terms=_in_a_line(coded))
-        for row, coded in zip(rows, terminology.code(found), strict=True)
+        for row, coded in zip(rows, terminology.code(found, [row and row.drug_column for row in rows]), strict=True)
     ]
 
 

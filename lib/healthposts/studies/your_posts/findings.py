@@ -67,7 +67,8 @@ class Findings:
             pair_by_sentence(post) if answer.reactions is None else [Reaction(**each) for each in answer.reactions]
             for post, (_, answer) in zip(posts, batch, strict=True)
         ]
-        for post, reactions in zip(posts, self.terminology.code(found), strict=True):
+        columns = [None if answer.reactions is None else post.drug for post, answer in batch]
+        for post, reactions in zip(posts, self.terminology.code(found, columns), strict=True):
             digest = hashlib.blake2b(encodable(plain_form(post.text)).encode(), digest_size=8).hexdigest()
             self.posts.append(kept := replace(post, text=digest, spans=(), extra={}))
             if post.is_repost or (reactions and len(post.text) >= COPIED_CHARACTERS):
