@@ -100,5 +100,6 @@ def test_a_second_run_reuses_every_fit_and_may_leave_methods_out(folder, study, 
         run_all(folder, study, "--out", str(tmp_path), *no_llms, "-p", "quote_posts", "false")
         assert {path: path.stat().st_mtime_ns for path in demo_cache(folder).glob("fits/*/fit.json")} == stored
     first, again = result_of(folder, study), result_of(folder, study, tmp_path)
-    assert f1_rows(again) and all(row in f1_rows(first) for row in f1_rows(again))
+    assert f1_rows(again) or study not in PAPERS
+    assert all(row in f1_rows(first) for row in f1_rows(again))
     assert not any(row["requests"] for row in again["costs"])

@@ -1,11 +1,15 @@
 """The review file's way through Label Studio and back."""
 
 import json
+from dataclasses import replace
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
+from toy_studies import SPANS as SPAN_STUDY
+from toy_studies import opened
 
-from healthposts import Post, Span, read_posts
+from healthposts import InputError, Post, Span, read_posts
 from healthposts.studies.your_posts.design import DESIGN
 from healthposts.studies.your_posts.models import reviewed_posts
 from healthposts.studies.your_posts.review import least_certain, write_review
@@ -45,6 +49,17 @@ def test_the_tasks_fit_their_interface_and_hold_no_answer(review):
 def test_what_was_submitted_comes_back_as_training_posts(export):
     posts = reviewed_posts(DESIGN.parameters({"extra_training": export}))
     assert [(post.id, post.label, post.spans) for post in posts] == [("p0", "Yes", SPANS), ("p1", "No", ())]
+
+
+def test_a_study_of_spans_trains_on_them_unless_they_lack_one_of_its_types(export):
+    (split,) = opened(SPAN_STUDY, extra_training=export).splits.values()
+    added = [(post.id, post.spans) for post in split.folds[0].train if TEXT in post.text]
+    assert added == [("p0", SPANS[1:]), ("p1", ())]
+    assert "extra_training, export.json: Posts read: 3 (layout: Label Studio)" in split.notes[0]
+    drugs = partial(opened, replace(SPAN_STUDY, tasks=("drugs",)), corpora="sample_drugs", extra_training=export)
+    with pytest.raises(InputError, match="marks no DOSE or EFFECT"):
+        drugs()
+    assert drugs(span_types="DRUG").splits["sample_drugs"].folds[0].train[-2].spans == SPANS[:1]
 
 
 def test_the_least_certain_are_those_nearest_the_threshold():

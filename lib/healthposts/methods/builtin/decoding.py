@@ -41,6 +41,15 @@ class Findings(NamedTuple):
         return Prediction(self.id, YES if adverse else NO, self.score, tuple(spans), reactions=reactions)
 
 
+class _Tagged(NamedTuple):
+    """A post whose events are yet to be linked. Each has a choice among its candidate drugs."""
+
+    reading: Reading
+    words: Words
+    drugs: list[Range]
+    choices: list[tuple[int, Range, list[Candidate]]]
+
+
 @torch.no_grad()
 def find(
     network: ReactionNetwork, posts: Sequence[Post], threshold: float, given_spans: bool = False
@@ -49,24 +58,31 @@ def find(
     for batch in batched(posts, POSTS_AT_ONCE, strict=False):
         readings = read_words(batch, network.tokenize)
         worded = [reading for reading in readings if reading.passages]
-        sizes = [len(reading.rows) for reading in worded]
-        said = zip(*(each.split(sizes) for each in (network.words(worded) if worded else ())), strict=True)
-        found += [
-            _findings(network, reading, Words(*next(said)), threshold, given_spans)
-            if reading.passages
-            else Findings(reading.post.id)
-            for reading in readings
-        ]
+        said = iter(_find_in(network, worded, threshold, given_spans) if worded else ())
+        found += [next(said) if reading.passages else Findings(reading.post.id) for reading in readings]
     return found
 
 
-def _findings(network: ReactionNetwork, reading: Reading, words: Words, threshold: float, given: bool) -> Findings:
-    spellings = reading.words
-    scores = [score * _is_content(word) for score, word in zip(words.in_reaction().tolist(), spellings, strict=True)]
-    drugs, ranges = _given(reading) if given else _tagged(spellings, words.tag.softmax(-1).tolist(), threshold)
+def _find_in(network: ReactionNetwork, readings: Sequence[Reading], threshold: float, given: bool) -> list[Findings]:
+    """Tag every post, and then link all their events in one call."""
+    words, start, tagged = network.words(readings), 0, []
+    for reading in readings:
+        own = Words(*(each[start : start + len(reading.rows)] for each in words))
+        drugs, ranges = _given(reading) if given else _tagged(reading.words, own.tag.softmax(-1).tolist(), threshold)
+        choices = [(start, *choice) for choice in zip(ranges, candidates(reading, ranges, drugs), strict=True)]
+        tagged.append(_Tagged(reading, own, drugs, choices))
+        start += len(reading.rows)
+    every_choice = [choice for post in tagged for choice in post.choices]
+    links = iter(network.links(words, every_choice).exp().tolist() if every_choice else ())
+    return [_findings(post, [next(links) for _ in post.choices], threshold, given) for post in tagged]
+
+
+def _findings(post: _Tagged, links: Sequence[Sequence[float]], threshold: float, given: bool) -> Findings:
+    reading, words, drugs, choices = post
+    scores = [
+        score * _is_content(word) for score, word in zip(words.in_reaction().tolist(), reading.words, strict=True)
+    ]
     events = []
-    choices = [(0, *choice) for choice in zip(ranges, candidates(reading, ranges, drugs), strict=True)]
-    links = network.links(words, choices).exp().tolist() if choices else []
     for (_, event, options), chances in zip(choices, links, strict=True):
         inside = slice(*event)
         probabilities = dict(zip(STATUSES, words.status[inside].mean(0).softmax(-1).tolist(), strict=True))

@@ -40,22 +40,24 @@ def marked_loss(network: ReactionNetwork, readings: Sequence[Reading]) -> Tensor
 def reviewed_loss(network: ReactionNetwork, readings: Sequence[Reading]) -> Tensor:
     """A No has no word of a reaction, and a Yes has some: those of its ADR spans, if it has any."""
     words = network.words(readings)
+    chances = words.in_reaction().clamp(1e-6, 1 - 1e-6)
+    is_reaction, is_drug = (
+        torch.tensor([flag for reading in readings for flag in _marked_as(reading, label)], device=chances.device)
+        for label in (ADR, DRUG)
+    )
+    loss = -(words.tag.log_softmax(-1)[:, DRUG_BEGINS:EVENT_BEGINS].logsumexp(-1) * is_drug).sum()
     sizes = [len(reading.rows) for reading in readings]
-    chances = words.in_reaction().clamp(1e-6, 1 - 1e-6).split(sizes)
-    loss = torch.zeros((), device=words.tag.device)
-    for reading, chance, tags in zip(readings, chances, words.tag.log_softmax(-1).split(sizes), strict=True):
-        inside = torch.zeros_like(chance, dtype=torch.bool)
-        for span in reading.post.spans if reading.post.spans_known else ():
-            first, end = reading.words_of(span)
-            if span.label == ADR:
-                inside[first:end] = True
-            elif span.label == DRUG:
-                loss = loss - tags[first:end, DRUG_BEGINS:EVENT_BEGINS].logsumexp(-1).sum()
-        if reading.post.label == YES and not inside.any():
-            loss = loss - chance[1:].max().log()
-        else:
-            loss = loss - chance.where(inside, 1 - chance)[1:].log().sum()
+    by_word = chances.where(is_reaction, 1 - chances).log()
+    for reading, chance, each in zip(readings, chances.split(sizes), by_word.split(sizes), strict=True):
+        only_labelled = reading.post.label == YES and not any(_marked_as(reading, ADR))
+        loss = loss - (chance[1:].max().log() if only_labelled else each[1:].sum())
     return loss
+
+
+def _marked_as(reading: Reading, label: str) -> list[bool]:
+    spans = [span for span in reading.post.spans if span.label == label and reading.post.spans_known]
+    inside = {word for span in spans for word in range(*reading.words_of(span))}
+    return [word in inside for word in range(len(reading.rows))]
 
 
 def _targets(reading: Reading) -> list[tuple[int, int, int]]:
