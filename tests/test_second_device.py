@@ -221,7 +221,10 @@ def test_a_prompted_llm_leaves_the_card_before_a_network_trains(llms, encoder):
 
 @only_pretend
 @pytest.mark.parametrize("kind", TRAINED, ids=lambda kind: kind.kind)
-def test_the_card_is_waited_for_by_the_batch_and_not_by_the_post(kind, encoder):
+def test_the_card_is_waited_for_by_the_batch_and_not_by_the_post(kind, encoder, monkeypatch):
+    # One pass a batch, also for the built-in model, which adds posts of every length from its own corpus.
+    monkeypatch.setattr(training, "CUDA_TOKEN_BUDGET", 10**6)
+
     def waits(copies):
         labels = ["Currently-Positive", "Other"] if kind is methods.TwoStepEncoder else ["Yes", "No"]
         posts = [replace(POSTS[4 * at], id=f"{at} {n}", label=labels[at]) for at in (0, 1) for n in range(copies)]
