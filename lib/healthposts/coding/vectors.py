@@ -1,13 +1,12 @@
 """The embeddings of a vocabulary's common names, computed once and kept in the cache."""
 
-import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from healthposts.prompting.embeddings import EMBEDDER, Vectors, embed
-from healthposts.storage import cache_folder, fingerprint, make_private
+from healthposts.storage import cache_folder, fingerprint, replacing
 from healthposts.torch_support.hub import model_revision
 
 VECTORS_FORMAT = 1
@@ -19,7 +18,6 @@ def stored_vectors(names: Sequence[str]) -> Vectors:
     with suppress(OSError, ValueError, EOFError):  # missing or damaged
         return np.asarray(np.load(path), dtype=np.float32)
     vectors = embed(names)
-    draft = make_private(path.with_name(f".{uuid.uuid4().hex}.npy"))
-    np.save(draft, vectors)
-    draft.replace(path)
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.save(file, vectors)
     return vectors

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate
 from typing import Any, Literal
 
@@ -14,14 +15,15 @@ from healthposts.methods.builtin import Event
 from healthposts.methods.builtin.corpus import read_corpus
 from healthposts.methods.builtin.events import ADR, ADVERSE, DRUG, SPAN_LABELS, STATUSES
 from healthposts.methods.builtin.markup import COLUMN_DRUG, drug_numbers
-from healthposts.posts import NO, WORD, YES, Post, Prediction, Span, plain_form
-from healthposts.scores import Score, score_labels, score_spans
+from healthposts.posts import NO, YES, Post, Prediction, Span, plain_form
+from healthposts.scores import Match, Score, score_labels, score_spans
 from healthposts.scores.score import Tally
 from healthposts.studies.your_posts.twimed_relations import read_tweets
 
 Part = Literal["dev", "test"]
 Row = dict[str, Any]
 OWN_POSTS = "model-written"
+SPAN_TARGETS: dict[Match, float | None] = {"overlap": 0.80, "token": None}
 
 
 def evaluate(model: ReactionFinder, part: Part = "test", corpora: Sequence[str] = ("cadec", "twimed")) -> pd.DataFrame:
@@ -46,14 +48,15 @@ def cadec_steps(model: ReactionFinder, posts: list[Post]) -> Iterator[Row]:
     trivial = {"whole post": [Prediction(post.id, spans=(Span(ADR, ((0, len(post.text)),)),)) for post in posts]}
     trivial["lexicon"] = _lexicon(posts)
     for how, said in (("", model.predict(posts)), (", in context", in_context(model, posts))):
-        yield _row(f"Detection{how}", "cadec", "F1", score_labels(posts, said), _always_yes(posts), 0.85)
-        for metric, rule, target in (("overlap F1", _overlap, 0.80), ("token F1", token_score, None)):
-            baselines = {name: rule(posts, guesses) for name, guesses in trivial.items()}
-            yield _row(f"Reaction spans{how}", "cadec", metric, rule(posts, said), baselines, target)
+        yield _row(f"Detection{how}", "cadec", "F1", score_labels(posts, said), _trivial_detectors(posts), 0.85)
+        for match, target in SPAN_TARGETS.items():
+            baselines = {name: score_spans(posts, guesses, match, ADR) for name, guesses in trivial.items()}
+            score = score_spans(posts, said, match, ADR)
+            yield _row(f"Reaction spans{how}", "cadec", f"{match} F1", score, baselines, target)
 
 
 def twimed_steps(model: ReactionFinder, posts: list[Post]) -> Iterator[Row]:
-    yield _row("Detection", "twimed", "F1", score_labels(posts, model.predict(posts)), _always_yes(posts), 0.72)
+    yield _row("Detection", "twimed", "F1", score_labels(posts, model.predict(posts)), _trivial_detectors(posts), 0.72)
 
     tweets = read_tweets(posts)
     truth = [[relation.adverse for relation in tweet.relations if relation.event] for tweet in tweets]
@@ -72,7 +75,7 @@ def twimed_steps(model: ReactionFinder, posts: list[Post]) -> Iterator[Row]:
 
 
 def own_steps(model: ReactionFinder, posts: list[Post]) -> Iterator[Row]:
-    yield _row("Detection", OWN_POSTS, "F1", score_labels(posts, model.predict(posts)), _always_yes(posts))
+    yield _row("Detection", OWN_POSTS, "F1", score_labels(posts, model.predict(posts)), _trivial_detectors(posts))
     unreal = [post for post in posts if post.label == NO and {"NEGATED", "FEARED"} & {s.label for s in post.spans}]
     yield _flagged("Negated or feared posts", OWN_POSTS, model, unreal, 0.20)
 
@@ -117,31 +120,21 @@ def in_context(model: ReactionFinder, sentences: Sequence[Post]) -> list[Predict
     return [answers[sentence.id] for sentence in sentences]
 
 
-def token_score(posts: Sequence[Post], said: Sequence[Prediction]) -> Score:
-    """Counts the words inside ADR spans, so that a span gains nothing by being too long."""
-
-    def inside(text: str, spans: Sequence[Span]) -> list[bool]:
-        parts = [part for span in spans if span.label == ADR for part in span.fragments]
-        return [any(a < word.end() and word.start() < b for a, b in parts) for word in WORD.finditer(text)]
-
-    marked = [inside(post.text, answer.spans) for post, answer in zip(posts, said, strict=True)]
-    return _f1(posts, [inside(post.text, post.spans) for post in posts], marked)
-
-
-def _overlap(posts: Sequence[Post], said: Sequence[Prediction]) -> Score:
-    return score_spans(posts, said, "overlap", ADR)
-
-
 def _lexicon(posts: Sequence[Post]) -> list[Prediction]:
+    return [replace(said, label=YES if said.spans else NO) for said in _event_phrases().predict(posts)]
+
+
+@cache
+def _event_phrases() -> Lexicon:
     """Every phrase that the model's own corpus mostly marks as an event is taken for a reaction."""
     marked = [
         replace(post, spans=tuple(replace(span, label=ADR) for span in post.spans if span.label != DRUG))
         for post in read_corpus("train")
     ]
-    return [replace(said, label=YES if said.spans else NO) for said in Lexicon().fit(marked, []).predict(posts)]
+    return Lexicon().fit(marked, [])
 
 
-def _always_yes(posts: Sequence[Post]) -> dict[str, Score]:
+def _trivial_detectors(posts: Sequence[Post]) -> dict[str, Score]:
     guesses = {"always Yes": [Prediction(post.id, YES) for post in posts], "lexicon": _lexicon(posts)}
     return {name: score_labels(posts, said) for name, said in guesses.items()}
 
